@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Writes a made-up fleet to stdout, as the archive that PuppetDB exports, without its compression.
 
-The same options give the same fleet. Its nodes share most of their facts and resources, as real ones do.
-They run every half hour. A change rolls out to all, some drift, some fail, and some have fallen silent.
+The same options give the same fleet. Its nodes share most of their facts and resources, as real
+ones do. They run every half hour. A change rolls out to all, some drift, some fail, and some have
+fallen silent.
 """
 
 import argparse
@@ -23,7 +24,12 @@ Data = dict[str, Any]
 INTERVAL = 1800
 ROLES = ["web", "web", "web", "app", "app", "db", "cache", "queue", "proxy", "build"]
 SITES = ["ams", "fra", "iad", "sin"]
-SYSTEMS = [("Debian", "Debian", "12"), ("Debian", "Debian", "13"), ("Ubuntu", "Debian", "24.04"), ("Rocky", "RedHat", "9")]
+SYSTEMS = [
+    ("Debian", "Debian", "12"),
+    ("Debian", "Debian", "13"),
+    ("Ubuntu", "Debian", "24.04"),
+    ("Rocky", "RedHat", "9"),
+]
 BASE = ["ssh", "ntp", "sudo", "syslog", "firewall", "monitoring", "users", "packages"]
 MOUNTS = ["/", "/boot", "/dev", "/dev/shm", "/run", "/run/lock", "/var", "/srv"]
 VERSIONS = {
@@ -36,7 +42,11 @@ VERSIONS = {
 
 
 def stamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (
+        datetime.fromtimestamp(seconds, UTC)
+        .isoformat(timespec="milliseconds")
+        .replace("+00:00", "Z")
+    )
 
 
 def digest(*parts: object) -> str:
@@ -73,18 +83,33 @@ def profile(module: str, count: int) -> list[Data]:
     """A class, and then what it contains."""
     owned = {"owner": "root", "group": "root", "mode": "0644", "ensure": "file"}
     resources = [
-        resource("Class", f"Profile::{module.capitalize()}", module, 1, {"manage": True, "port": 1000 + len(module)}),
+        resource(
+            "Class",
+            f"Profile::{module.capitalize()}",
+            module,
+            1,
+            {"manage": True, "port": 1000 + len(module)},
+        ),
         resource("Package", module, module, 4, {"ensure": "installed"}),
         resource("Service", module, module, 9, {"ensure": "running", "enable": True}),
     ]
     for index in range(count - len(resources)):
         if index % 5 == 4:
-            parameters = {"command": f"/usr/sbin/{module}-setup {index}", "creates": f"/var/lib/{module}/{index}"}
-            resources.append(resource("Exec", f"{module} setup {index}", module, 20 + index, parameters))
+            parameters = {
+                "command": f"/usr/sbin/{module}-setup {index}",
+                "creates": f"/var/lib/{module}/{index}",
+            }
+            resources.append(
+                resource("Exec", f"{module} setup {index}", module, 20 + index, parameters)
+            )
         else:
-            content = "".join(f"{module}_{key} = {digest(module, index, key)[:16]}\n" for key in range(6))
+            content = "".join(
+                f"{module}_{key} = {digest(module, index, key)[:16]}\n" for key in range(6)
+            )
             parameters = {**owned, "content": content, "notify": f"Service[{module}]"}
-            resources.append(resource("File", f"/etc/{module}/{index}.conf", module, 20 + index, parameters))
+            resources.append(
+                resource("File", f"/etc/{module}/{index}.conf", module, 20 + index, parameters)
+            )
     return resources
 
 
@@ -102,9 +127,19 @@ class Node:
         self.name = f"{self.host}.{self.domain}"
         self.address = f"10.{index >> 16}.{index >> 8 & 255}.{index & 255}"
         self.environment = "staging" if number(10, index, "environment") == 0 else "production"
-        fates = {1: "failing", 7: "failing", 2: "cached", 13: "silent", 14: "silent", 15: "noop", 16: "noop"}
+        fates = {
+            1: "failing",
+            7: "failing",
+            2: "cached",
+            13: "silent",
+            14: "silent",
+            15: "noop",
+            16: "noop",
+        }
         self.fate = fates.get(index % 101, "drifting" if index % 29 == 0 else "well")
-        self.last_run = now - 60 - number(INTERVAL, index, "splay") - (6 * 3600 if self.fate == "silent" else 0)
+        self.last_run = (
+            now - 60 - number(INTERVAL, index, "splay") - (6 * 3600 if self.fate == "silent" else 0)
+        )
 
     def command(self, seconds: float) -> Data:
         return {
@@ -132,11 +167,27 @@ class Node:
 
     def networking(self) -> Data:
         mac = "52:54:" + ":".join(digest(self.name)[place : place + 2] for place in range(0, 8, 2))
-        link = {"ip": self.address, "mac": mac, "mtu": 1500, "netmask": "255.0.0.0", "network": "10.0.0.0"}
+        link = {
+            "ip": self.address,
+            "mac": mac,
+            "mtu": 1500,
+            "netmask": "255.0.0.0",
+            "network": "10.0.0.0",
+        }
         binding = {"address": self.address, "netmask": "255.0.0.0", "network": "10.0.0.0"}
-        loopback = {"ip": "127.0.0.1", "ip6": "::1", "mtu": 65536, "netmask": "255.0.0.0", "scope6": "host"}
+        loopback = {
+            "ip": "127.0.0.1",
+            "ip6": "::1",
+            "mtu": 65536,
+            "netmask": "255.0.0.0",
+            "scope6": "host",
+        }
         names = {"domain": self.domain, "fqdn": self.name, "hostname": self.host, "primary": "eth0"}
-        return {**link, **names, "interfaces": {"eth0": {**link, "bindings": [binding]}, "lo": loopback}}
+        return {
+            **link,
+            **names,
+            "interfaces": {"eth0": {**link, "bindings": [binding]}, "lo": loopback},
+        }
 
     def facts(self) -> Data:
         system, family, release = SYSTEMS[number(len(SYSTEMS), self.name, "os")]
@@ -145,7 +196,10 @@ class Node:
         used = number(memory, self.name, "memory")
         uptime = number(200 * 86400, self.name, "uptime")
         keys = {
-            kind: {"fingerprints": {"sha256": f"SSHFP 1 2 {digest(self.name, kind)}"}, "type": f"ssh-{kind}"}
+            kind: {
+                "fingerprints": {"sha256": f"SSHFP 1 2 {digest(self.name, kind)}"},
+                "type": f"ssh-{kind}",
+            }
             | {"key": "".join(digest(self.name, kind, part) for part in range(parts))}
             for kind, parts in [("ecdsa", 2), ("ed25519", 1), ("rsa", 8)]
         }
@@ -155,7 +209,10 @@ class Node:
             "clientnoop": self.fate == "noop",
             "clientversion": "8.10.0",
             "disks": {"vda": {**size("size", 80 * 2**30), "type": "ssd", "vendor": "0x1af4"}},
-            "dmi": {"bios": {"vendor": "SeaBIOS", "version": "1.16.3"}, "product": {"uuid": self.uuid("dmi")}},
+            "dmi": {
+                "bios": {"vendor": "SeaBIOS", "version": "1.16.3"},
+                "product": {"uuid": self.uuid("dmi")},
+            },
             "facterversion": "4.10.0",
             "filesystems": "ext2,ext3,ext4,squashfs,vfat,xfs",
             "fips_enabled": False,
@@ -164,8 +221,16 @@ class Node:
             "kernel": "Linux",
             "kernelmajversion": "6.12",
             "kernelrelease": f"6.12.{number(5, self.name, 'kernel')}-amd64",
-            "load_averages": {span: number(400, self.name, span) / 100 for span in ["1m", "5m", "15m"]},
-            "memory": {"system": {**size("total", memory), **size("used", used), **size("available", memory - used)}},
+            "load_averages": {
+                span: number(400, self.name, span) / 100 for span in ["1m", "5m", "15m"]
+            },
+            "memory": {
+                "system": {
+                    **size("total", memory),
+                    **size("used", used),
+                    **size("available", memory - used),
+                }
+            },
             "mountpoints": {point: self.mount(point) for point in MOUNTS},
             "networking": self.networking(),
             "os": {
@@ -177,13 +242,21 @@ class Node:
                 "selinux": {"enabled": family == "RedHat"},
             },
             "path": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-            "processors": {"count": cores, "isa": "x86_64", "models": ["AMD EPYC 9354 32-Core Processor"] * cores},
+            "processors": {
+                "count": cores,
+                "isa": "x86_64",
+                "models": ["AMD EPYC 9354 32-Core Processor"] * cores,
+            },
             "puppetversion": "8.10.0",
             "role": self.role,
             "ruby": {"platform": "x86_64-linux", "version": "3.2.5"},
             "site": self.site,
             "ssh": keys,
-            "system_uptime": {"days": uptime // 86400, "seconds": uptime, "uptime": f"{uptime // 86400} days"},
+            "system_uptime": {
+                "days": uptime // 86400,
+                "seconds": uptime,
+                "uptime": f"{uptime // 86400} days",
+            },
             "timezone": "UTC",
             "trusted": {
                 "authenticated": "remote",
@@ -198,13 +271,23 @@ class Node:
 
     def catalog(self, count: int) -> Data:
         stage = resource("Stage", "main", "base", 1, {"name": "main"})
-        probe = resource("Probe", self.name, "monitoring", 70, {"address": self.address, "labels": {"site": self.site}})
+        probe = resource(
+            "Probe",
+            self.name,
+            "monitoring",
+            70,
+            {"address": self.address, "labels": {"site": self.site}},
+        )
         own = [
             resource("Class", "Profile::Base", "base", 1, {"site": self.site}),
-            resource("Host", self.name, "base", 5, {"ip": self.address, "host_aliases": [self.host]}),
+            resource(
+                "Host", self.name, "base", 5, {"ip": self.address, "host_aliases": [self.host]}
+            ),
             {**probe, "exported": True},
             *(
-                resource("File", f"/etc/node/{index}", "base", 9, {"content": f"{self.name} {index}\n"})
+                resource(
+                    "File", f"/etc/node/{index}", "base", 9, {"content": f"{self.name} {index}\n"}
+                )
                 for index in range(count // 40)
             ),
         ]
@@ -216,26 +299,55 @@ class Node:
             resources += [container, *contents]
             edges.append(edge(stage, container, "contains"))
             edges += [edge(container, inner, "contains") for inner in contents]
-            edges += [edge(inner, contents[1], "notifies") for inner in contents if "notify" in inner["parameters"]]
-        return {**self.command(self.last_run - 8), **self.identifiers(0), "version": "1", "resources": resources, "edges": edges}
+            edges += [
+                edge(inner, contents[1], "notifies")
+                for inner in contents
+                if "notify" in inner["parameters"]
+            ]
+        return {
+            **self.command(self.last_run - 8),
+            **self.identifiers(0),
+            "version": "1",
+            "resources": resources,
+            "edges": edges,
+        }
 
     def identifiers(self, age: int) -> Data:
-        uuids = {"transaction_uuid": self.uuid("run", age), "catalog_uuid": self.uuid("catalog", age)}
+        uuids = {
+            "transaction_uuid": self.uuid("run", age),
+            "catalog_uuid": self.uuid("catalog", age),
+        }
         return {**uuids, "code_id": None, "job_id": None}
 
     def events(self, age: int) -> Iterator[tuple[str, str, str, str, str, str]]:
-        """Of the run that lies so many back: the module, type, title, property, status and message."""
+        """Of a run so many back: the module, type, title, property, status and message."""
         changed = f"content changed '{{sha256}}{digest(1)}' to '{{sha256}}{digest(2)}'"
         if self.fate == "noop":
-            yield "ssh", "File", "/etc/ssh/0.conf", "content", "noop", "current_value is old, should be new (noop)"
+            yield (
+                "ssh",
+                "File",
+                "/etc/ssh/0.conf",
+                "content",
+                "noop",
+                "current_value is old, should be new (noop)",
+            )
         elif age == 1 or (age == 9 and self.role == "web"):
             module = "ssh" if age == 1 else "web"
             yield module, "File", f"/etc/{module}/0.conf", "content", "success", changed
             yield module, "Package", module, "ensure", "success", "ensure changed '9.2' to '9.9'"
         if self.fate == "drifting" and age % 4 == 0:
-            yield "ntp", "Service", "ntp", "ensure", "success", "ensure changed 'stopped' to 'running' (corrective)"
+            yield (
+                "ntp",
+                "Service",
+                "ntp",
+                "ensure",
+                "success",
+                "ensure changed 'stopped' to 'running' (corrective)",
+            )
         if self.fate == "failing" and age < 6:
-            message = f"change from 'notrun' to ['0'] failed: '/usr/sbin/{self.role}-setup 4' returned 1"
+            message = (
+                f"change from 'notrun' to ['0'] failed: '/usr/sbin/{self.role}-setup 4' returned 1"
+            )
             yield self.role, "Exec", f"{self.role} setup 4", "returns", "failure", message
 
     def report(self, age: int, count: int) -> Data:
@@ -245,19 +357,34 @@ class Node:
         is_cached = self.fate == "cached" and age < 3
         logs = [log("notice", "Requesting catalog from puppet.example.com:8140 (10.255.0.1)", when)]
         if is_cached:
-            fault = f"Could not find class ::profile::cron (file: {manifest('base')}, line: 12, column: 3)"
-            message = f"Could not retrieve catalog from remote server: Error 500 on SERVER: Server Error: {fault}"
+            where = f"(file: {manifest('base')}, line: 12, column: 3)"
+            message = "Could not retrieve catalog from remote server: Error 500 on SERVER: "
+            message += f"Server Error: Could not find class ::profile::cron {where}"
             logs.append(log("err", f"{message} on node {self.name}", when))
         resources = []
         statuses = []
         for module, kind, title, name, status, message in self.events(age):
             path = ["Stage[main]", f"Profile::{module.capitalize()}", f"{kind}[{title}]"]
             shared = {"timestamp": when, "corrective_change": message.endswith("(corrective)")}
-            event = {"status": status, "property": name, "name": f"{name}_changed", "message": message}
+            event = {
+                "status": status,
+                "property": name,
+                "name": f"{name}_changed",
+                "message": message,
+            }
             place = {"file": manifest(module), "line": 24}
             resources.append(
-                {"resource_type": kind, "resource_title": title, "containment_path": path, "skipped": False}
-                | {**shared, **place, "events": [{**shared, **event, "old_value": "old", "new_value": "new"}]}
+                {
+                    "resource_type": kind,
+                    "resource_title": title,
+                    "containment_path": path,
+                    "skipped": False,
+                }
+                | {
+                    **shared,
+                    **place,
+                    "events": [{**shared, **event, "old_value": "old", "new_value": "new"}],
+                }
             )
             statuses.append(status)
             entry = log("err" if status == "failure" else "notice", message, when)
@@ -271,7 +398,11 @@ class Node:
             "configuration_version": str(end // INTERVAL * INTERVAL),
             "start_time": stamp(end - length),
             "end_time": stamp(end),
-            "status": "failed" if "failure" in statuses else "changed" if "success" in statuses else "unchanged",
+            "status": "failed"
+            if "failure" in statuses
+            else "changed"
+            if "success" in statuses
+            else "unchanged",
             "noop": self.fate == "noop",
             "noop_pending": "noop" in statuses,
             "corrective_change": any(each["corrective_change"] for each in resources),
@@ -283,17 +414,36 @@ class Node:
 
 
 def log(level: str, message: str, when: str) -> Data:
-    return {"file": None, "line": None, "level": level, "message": message, "source": "Puppet", "tags": [level], "time": when}
+    return {
+        "file": None,
+        "line": None,
+        "level": level,
+        "message": message,
+        "source": "Puppet",
+        "tags": [level],
+        "time": when,
+    }
 
 
 def metrics(length: float, count: int, statuses: list[str]) -> list[Data]:
     changed, failed = statuses.count("success"), statuses.count("failure")
-    phases = "plugin_sync fact_generation convert_catalog config_retrieval exec file package service filebucket"
-    phases += " schedule transaction_evaluation catalog_application"
-    idle = dict.fromkeys(["skipped", "failed_to_restart", "restarted", "scheduled", "corrective_change"], 0)
+    phases = "plugin_sync fact_generation convert_catalog config_retrieval exec file package"
+    phases += " service filebucket schedule transaction_evaluation catalog_application"
+    idle = dict.fromkeys(
+        ["skipped", "failed_to_restart", "restarted", "scheduled", "corrective_change"], 0
+    )
     figures: dict[str, Data] = {
-        "resources": {"total": count, "failed": failed, "changed": changed, "out_of_sync": len(statuses), **idle},
-        "time": {name: round(length / (3.1 + place), 9) for place, name in enumerate(phases.split())} | {"total": length},
+        "resources": {
+            "total": count,
+            "failed": failed,
+            "changed": changed,
+            "out_of_sync": len(statuses),
+            **idle,
+        },
+        "time": {
+            name: round(length / (3.1 + place), 9) for place, name in enumerate(phases.split())
+        }
+        | {"total": length},
         "changes": {"total": changed},
         "events": {"total": len(statuses), "failure": failed, "success": changed},
     }
@@ -313,7 +463,10 @@ def members(options: argparse.Namespace) -> Iterator[tuple[str, Data]]:
         yield f"catalogs/{node.name}-{digest(0)[:40]}.json", node.catalog(options.resources)
     for age in reversed(range(options.reports)):
         for node in nodes:
-            yield f"reports/{node.name}-{digest(age)[:40]}.json", node.report(age, options.resources)
+            yield (
+                f"reports/{node.name}-{digest(age)[:40]}.json",
+                node.report(age, options.resources),
+            )
 
 
 def main() -> None:

@@ -63,10 +63,10 @@ _puppetdb_start() {
   [[ -n ${PUPPETDB_PID:-} ]] && return
   local bin data=/srv/postgres
   bin=$(echo /usr/lib/postgresql/*/bin)
-  install -d -o postgres $data
-  runuser -u postgres -- sh -ec "cd /; $bin/initdb -A trust -E UTF8 --no-sync $data
+  install -d -o postgres -m 700 $data
+  runuser -u postgres -- sh -ec "cd /; [ -e $data/PG_VERSION ] || $bin/initdb -A trust -E UTF8 --no-sync $data
     $bin/pg_ctl -D $data -w -t 300 -l $data/log -o '-c fsync=off -c jit=off -h 127.0.0.1 -k /tmp' start
-    $bin/psql -h /tmp -c 'create extension pg_trgm'" >&2
+    $bin/psql -h /tmp -c 'create extension if not exists pg_trgm'" >&2
   mkdir -p "$SERVER_DIR"/puppetdb
   cat >"$SERVER_DIR"/puppetdb.conf <<-END
 	global: { vardir: $SERVER_DIR/puppetdb, logging-config: $SERVER_DIR/logback.xml }

@@ -7,6 +7,7 @@
 mod admission;
 mod bucket;
 mod disabled;
+mod disabled_note;
 mod exchange;
 mod files;
 mod plugin_sync;
@@ -14,5 +15,6 @@ mod plugin_sync;
 pub use admission::{Admission, enrolled_servers, splay};
 pub use bucket::Bucket;
 pub use disabled::Disabled;
+pub use disabled_note::report_if_disabled;
 pub use exchange::{Exchange, Prepared};
 pub use files::RemoteFiles;

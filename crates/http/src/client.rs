@@ -97,7 +97,9 @@ impl<'a> Client<'a> {
                 Destination::OtherHost
             };
             let response = self.exchange(&request, &uri, destination)?;
-            if let Some(wait) = response.retry_after()? {
+            if request.is_retried
+                && let Some(wait) = response.retry_after()?
+            {
                 retries += 1;
                 if retries > RETRY_LIMIT {
                     bail!(

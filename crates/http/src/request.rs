@@ -57,6 +57,8 @@ pub struct Request<'a> {
     pub(crate) body: Option<Body<'a>>,
     /// A Puppet server gets Puppet's own headers, and may not redirect to an address without TLS.
     pub(crate) is_for_puppet: bool,
+    /// It is sent again when the server says that it is busy.
+    pub(crate) is_retried: bool,
 }
 
 impl<'a> Request<'a> {
@@ -67,6 +69,7 @@ impl<'a> Request<'a> {
             headers: vec![("Accept", accept.into())],
             body: None,
             is_for_puppet: true,
+            is_retried: true,
         }
     }
 
@@ -87,6 +90,12 @@ impl<'a> Request<'a> {
     }
 
     /// In place of any header of that name.
+    /// A busy server's answer is final.
+    pub fn without_retries(mut self) -> Self {
+        self.is_retried = false;
+        self
+    }
+
     pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
         self.headers.retain(|(known, _)| *known != name);
         self.headers.push((name, value.into()));

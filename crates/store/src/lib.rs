@@ -21,7 +21,7 @@ mod wire;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Log, Result, Str, bail};
+use bunraku_base::{Diagnostic, Log, Result, Str, bail};
 use bunraku_compiler::StoreReader;
 use bunraku_http::PuppetDb;
 use bunraku_settings::{Settings, keys};
@@ -66,13 +66,23 @@ pub trait Store: StoreReader {
 pub trait OwnStore: Fleet {
     /// Carries out all of the commands, or none.
     fn submit(&self, commands: &[Command]) -> Result<()>;
-    /// Reads a query, and answers its subqueries. An error here is the query's fault, unless its
-    /// kind is `Unreachable`.
-    fn prepare(&self, query: &Value) -> Result<query::Query>;
-    /// The rows of a query.
-    fn rows(&self, query: &query::Query) -> Result<Vec<Value>>;
-    /// How many rows it has without its `limit` and `offset`.
-    fn total(&self, query: query::Query) -> Result<usize>;
+    /// Like [`StoreReader::query`]. With `wants_total`, the rows outside the page are counted too.
+    fn page(&self, query: &Value, wants_total: bool) -> Result<Page, QueryError>;
+}
+
+/// The answer to a query.
+pub struct Page {
+    pub rows: Vec<Value>,
+    /// How many there are without its `limit` and `offset`.
+    pub total: Option<usize>,
+}
+
+/// Why a query has no answer.
+pub enum QueryError {
+    /// The query is at fault.
+    Refused(Diagnostic),
+    /// The store is.
+    Failed(Diagnostic),
 }
 
 /// None is for ever.

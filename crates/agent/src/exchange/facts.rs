@@ -125,7 +125,8 @@ impl Exchange<'_, '_> {
 
     pub fn send_facts(&mut self) -> Result<()> {
         let facts = self.gather_facts()?;
-        self.put(Service::Main, "facts", &self.facts_as_json(&facts)?)
+        self.put(Service::Main, "facts", &self.facts_as_json(&facts)?)?
+            .discard()
     }
 }
 

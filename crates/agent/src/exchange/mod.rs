@@ -12,12 +12,12 @@ use std::time::Instant;
 
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str};
 use bunraku_catalog::{Catalog, Report};
-use bunraku_http::{Request, Servers, Service};
+use bunraku_http::{Request, Response, Servers, Service};
 use bunraku_settings::{Settings, keys};
 use bunraku_system::write_private;
 use bunraku_value::{Hash, json};
 
-use crate::RemoteFiles;
+use crate::{RemoteFiles, disabled_note};
 
 const JSON: &str = "application/json";
 
@@ -105,7 +105,16 @@ impl<'a, 'r> Exchange<'a, 'r> {
 
     pub fn send_report(&self) -> Result<()> {
         let report = json::to_string(&self.report.to_value())?;
-        self.put(Service::Reports, "report", &report)
+        let response = self.put(Service::Reports, "report", &report)?;
+        let address = self.servers.address(Service::Reports)?;
+        let offer = response
+            .header(disabled_note::OFFER)
+            .filter(|path| path.starts_with('/'));
+        let url = offer.map(|path| address.url(&format!("{path}{}", self.report.host), &[]));
+        if let Err(error) = disabled_note::remember(self.settings, url) {
+            self.log.warn(error);
+        }
+        response.discard()
     }
 
     fn log_error(&self, error: Diagnostic) {
@@ -127,10 +136,10 @@ impl<'a, 'r> Exchange<'a, 'r> {
         Ok(self.servers.address(service)?.url(&path, &query))
     }
 
-    fn put(&self, service: Service, kind: &str, text: &str) -> Result<()> {
+    fn put(&self, service: Service, kind: &str, text: &str) -> Result<Response> {
         let request =
             Request::put(self.url(service, kind, &[])?, JSON).with_body(JSON, text.as_bytes());
-        self.servers.client.send(request)?.success()?.discard()
+        self.servers.client.send(request)?.success()
     }
 
     fn files(&self, code_id: Option<Str>) -> RemoteFiles<'a> {

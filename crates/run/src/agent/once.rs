@@ -43,6 +43,7 @@ fn run(cx: &Context, job_id: Option<&str>) -> Result<Outcome> {
     let admission = match Admission::wait_for(settings, &*log) {
         Err(reason) if reason.kind() == DiagnosticKind::Skipped => {
             cx.console.say(Level::Notice, format_args!("{reason}"));
+            bunraku_agent::report_if_disabled(settings, &*cx.console);
             return Ok(Outcome::Aborted);
         }
         admitted => admitted?,

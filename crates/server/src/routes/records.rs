@@ -1,7 +1,8 @@
-//! What nodes tell the server: facts and reports.
+//! What nodes tell the server: facts, reports, and that their agent is disabled.
 
 use bunraku_base::error;
 use bunraku_settings::keys;
+use bunraku_store::Command;
 use bunraku_value::{Hash, Value};
 
 use super::{Route, environment_name, node_name, trusted};
@@ -15,7 +16,12 @@ pub(super) const ROUTES: &[Route] = &[
     Route::new("PUT", "/puppet/v3/report/", Lane::Records, report)
         .with_large_bodies()
         .with_store(),
+    Route::new("PUT", DISABLED, Lane::Records, disabled).with_store(),
 ];
+
+const DISABLED: &str = "/bunraku/v1/disabled/";
+/// In characters.
+const REASON_LIMIT: usize = 500;
 
 fn facts(server: &Server, request: &Request) -> Outcome {
     let name = node_name(&request.key)?;
@@ -38,5 +44,23 @@ fn report(server: &Server, request: &Request) -> Outcome {
         return Err(Failure::bad(error!("the report has no valid 'time'")));
     }
     reports::take(server, name, &report)?;
-    Response::json(&server.settings.get(keys::REPORTS).into_iter().collect())
+    let mut response = Response::json(&server.settings.get(keys::REPORTS).into_iter().collect())?;
+    // A PuppetDB has no place for this.
+    if !server.store.is_puppetdb() {
+        response
+            .headers
+            .push(("x-bunraku-disabled", DISABLED.into()));
+    }
+    Ok(response)
+}
+
+/// The body is the reason that `agent --disable` was given.
+fn disabled(server: &Server, request: &Request) -> Outcome {
+    let name = node_name(&request.key)?;
+    let reason: String = request.text()?.chars().take(REASON_LIMIT).collect();
+    server
+        .store
+        .own()?
+        .submit(&[Command::disabled(name, &reason)])?;
+    Ok(Response::empty(204))
 }

@@ -9,8 +9,13 @@ const CAUSES_KEPT: usize = 20;
 /// In characters. The report has the rest.
 const MESSAGE_LIMIT: usize = 500;
 const NO_CATALOG: &str = "Could not retrieve catalog from remote server: ";
-/// What agents put before the server's own words.
-const WRAPPINGS: [&str; 3] = [NO_CATALOG, "Error 500 on SERVER: ", "Server Error: "];
+/// Puppet's agent and ours end with these what they put before the server's own words.
+const WRAPPINGS: [&str; 4] = [
+    NO_CATALOG,
+    "Error 500 on SERVER: ",
+    ": 500 Internal Server Error ",
+    "Server Error: ",
+];
 const ANY_NODE: &str = "<node>";
 
 /// One reason for a failure.
@@ -72,7 +77,11 @@ impl Cause {
         let whole = text(entry, "message").unwrap_or_default();
         let mut message = whole.as_str();
         for wrapping in WRAPPINGS {
-            message = message.strip_prefix(wrapping).unwrap_or(message);
+            if whole.starts_with(NO_CATALOG) {
+                message = message
+                    .split_once(wrapping)
+                    .map_or(message, |(_, rest)| rest);
+            }
         }
         let message = message.replace(&format!(" on node {node}"), "");
         let (message, file, line) = match split_place(&message) {
@@ -112,13 +121,20 @@ impl Cause {
     }
 }
 
-/// The words around the first `(file: F, line: N, …)`, and that file and line.
+/// The words around the first place that they name, and its file and line. Puppet writes that as
+/// `(file: F, line: N, column: C)`, and we as `(F:N:C)`.
 fn split_place(message: &str) -> Option<(String, &str, i64)> {
-    let (before, rest) = message.split_once(" (file: ")?;
-    let (file, rest) = rest.split_once(", line: ")?;
-    let (numbers, after) = rest.split_once(')')?;
-    let line = numbers.split(',').next()?.parse().ok()?;
-    Some((format!("{before}{after}"), file, line))
+    message.match_indices(" (").find_map(|(start, opening)| {
+        let (place, after) = message[start + opening.len()..].split_once(')')?;
+        let (file, numbers) = match place.strip_prefix("file: ") {
+            Some(place) => place.split_once(", line: ")?,
+            None => place
+                .split_once(':')
+                .filter(|(file, _)| file.starts_with('/'))?,
+        };
+        let line = numbers.split([',', ':']).next()?.parse().ok()?;
+        Some((format!("{}{after}", &message[..start]), file, line))
+    })
 }
 
 /// Without the node's own name, where that stands as a word, and cut to a length.
@@ -138,4 +154,23 @@ fn general(node: &str, words: &str) -> Str {
     }
     text += &words[taken..];
     text.trim().chars().take(MESSAGE_LIMIT).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn either_agent_gives_one_cause_for_a_failed_compile() {
+        for words in [
+            "Error 500 on SERVER: Server Error: no class (x) (file: /a.pp, line: 2, column: 1) on node a.b",
+            "Error 500 on SERVER: no class (x) (/a.pp:2:1)",
+            "POST https://puppet:8140/a.b: 500 Internal Server Error no class (x) (/a.pp:2:1)",
+        ] {
+            let entry = hash! { "message" => format!("{NO_CATALOG}{words}") };
+            let cause = Cause::of_log("a.b", &entry.into());
+            let found = (cause.message.as_str(), cause.file.as_deref(), cause.line);
+            assert_eq!(found, ("no class (x)", Some("/a.pp"), Some(2)));
+        }
+    }
 }

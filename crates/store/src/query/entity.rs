@@ -86,8 +86,8 @@ const ALL: [(Entity, &str, Fields, usize); 18] = [
     ], 2),
     (Entity::Inventory, "inventory", &[
         ("certname", Text), ("timestamp", Time), ("environment", Text), ("facts", Structure),
-        ("trusted", Structure), ("node_state", Text), ("package_inventory", Expanded),
-    ], 2),
+        ("trusted", Structure), ("node_state", Text),
+    ], 1),
     (Entity::Catalogs, "catalogs", &[
         ("certname", Text), ("environment", Text), ("version", Text), ("hash", Text),
         ("transaction_uuid", Text), ("catalog_uuid", Text), ("code_id", Text), ("job_id", Text),

@@ -6,8 +6,9 @@
 use std::cmp::Ordering;
 
 use bunraku_base::{Regex, Result, Set, with_stack};
-use bunraku_value::{Value, json};
+use bunraku_value::Value;
 
+use super::jsonb::{self, compare, contains, is_equal};
 use super::{Field, Kind};
 
 pub(crate) enum Filter {
@@ -20,8 +21,8 @@ pub(crate) enum Filter {
     Contains(Field, Value),
     Compare(Field, Operator, Value),
     Match(Field, Regex),
-    /// Each step of a fact's path against its pattern.
-    MatchSteps(Field, Vec<Regex>),
+    /// Each step of a fact's path against its pattern, which may say whether it must be an index.
+    MatchSteps(Field, Vec<(Regex, Option<bool>)>),
     IsNull(Field, bool),
     /// `node_state = "any"`, which admits every row.
     AnyState,
@@ -56,55 +57,12 @@ impl Operator {
     }
 }
 
-/// PostgreSQL's order of JSON values: first by their kind.
-pub(super) fn compare(left: &Value, right: &Value) -> Ordering {
-    let rank = |value: &Value| match value {
-        Value::Undef => 0,
-        Value::Int(_) | Value::BigInt(_) | Value::Float(_) => 2,
-        Value::Bool(_) => 3,
-        Value::Array(_) => 4,
-        Value::Hash(_) => 5,
-        _ => 1,
-    };
-    match (left, right) {
-        (Value::Int(left), Value::Int(right)) => left.cmp(right),
-        (Value::Str(left), Value::Str(right)) => left.cmp(right),
-        (Value::Bool(left), Value::Bool(right)) => left.cmp(right),
-        _ => match (left.as_f64(), right.as_f64()) {
-            (Some(left), Some(right)) => left.total_cmp(&right),
-            _ => rank(left).cmp(&rank(right)),
-        },
-    }
-}
-
-/// A whole number equals its fraction.
-fn is_equal(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Int(_), Value::Float(_)) | (Value::Float(_), Value::Int(_)) => {
-            compare(left, right).is_eq()
-        }
-        _ => left == right,
-    }
-}
-
-fn contains(whole: &Value, part: &Value) -> bool {
-    with_stack(|| match (whole, part) {
-        (Value::Array(whole), Value::Array(parts)) => parts
-            .iter()
-            .all(|part| whole.iter().any(|held| contains(held, part))),
-        (Value::Hash(whole), Value::Hash(parts)) => parts
-            .iter()
-            .all(|(key, part)| whole.get(key).is_some_and(|held| contains(held, part))),
-        _ => is_equal(whole, part),
-    })
-}
-
 /// What is no text is matched as JSON.
 fn matches(pattern: &Regex, value: &Value) -> Result<bool> {
     match value {
         Value::Str(text) => pattern.is_match(text),
         Value::Undef => Ok(false),
-        other => pattern.is_match(&json::to_string(other)?),
+        other => pattern.is_match(&jsonb::text(other)?),
     }
 }
 
@@ -135,12 +93,9 @@ fn judge(
         (Some(value), Kind::Data | Kind::Structure) => test(value).map(Some),
         (Some(Value::Undef), _) => Ok(None),
         (Some(value), _) => test(value).map(Some),
-        (None, _) => {
-            // PuppetDB first asks whether the fact or the parameter is there at all.
-            let first = field.path.first().and_then(Value::as_str);
-            let is_there = first.is_some_and(|key| row[field.place].get(key).is_some());
-            Ok(if is_there { None } else { Some(false) })
-        }
+        // To PuppetDB, `["parameter", NAME]` is a subquery, which finds nothing.
+        (None, _) if field.label == field.name => Ok(Some(false)),
+        (None, _) => Ok(None),
     }
 }
 
@@ -205,8 +160,10 @@ impl Filter {
             }
             Self::MatchSteps(field, patterns) => {
                 let steps = row[field.place].as_slice();
-                let fails =
-                    |(pattern, step): (&Regex, &Value)| Ok(!pattern.is_match(&step.to_string())?);
+                let fails = |((pattern, is_index), step): (&(Regex, Option<bool>), &Value)| {
+                    let is_unfit = is_index.is_some_and(|wanted| wanted == step.is_string());
+                    Ok(is_unfit || !pattern.is_match(&step.to_string())?)
+                };
                 let fits =
                     steps.len() == patterns.len() && !any(patterns.iter().zip(steps), fails)?;
                 Ok(Some(fits))

@@ -2,18 +2,21 @@
 //!
 //! `pql` turns text into a tree, and `tree` reads that as a [`Query`]: an `entity`, a `filter` on
 //! its rows, and the `shape` of the result. A row is a slice with a place for each field of its
-//! entity. `pattern` and `time_format` follow PostgreSQL, in which PuppetDB's clients think.
+//! entity. `jsonb`, `pattern` and `time_format` do as PostgreSQL does beneath PuppetDB.
 
 mod entity;
 mod field;
 mod filter;
+mod jsonb;
 mod pattern;
 mod pql;
 mod shape;
 mod time_format;
 mod tree;
 
-use bunraku_base::{Result, bail};
+use std::cell::Cell;
+
+use bunraku_base::{Result, Set, bail};
 use bunraku_value::{Value, json};
 use jiff::Timestamp;
 
@@ -33,10 +36,13 @@ pub struct Query {
     pub(crate) shape: Shape,
     /// Of the events between these times, only the last of each property of a resource counts.
     pub(crate) distinct: Option<(Timestamp, Timestamp)>,
+    /// It lies directly in the outermost query, and its rows of a node matter only to that query's
+    /// rows of the same node.
+    pub(crate) is_per_node: bool,
 }
 
 /// Gives the rows of a query inside another.
-pub type Subqueries<'a> = &'a dyn Fn(&Query) -> Result<Vec<Value>>;
+pub type Subqueries<'a> = &'a dyn Fn(Query) -> Result<Vec<Value>>;
 
 /// The tree for a query in PQL, in JSON, or as a tree already.
 pub fn as_tree(query: &Value) -> Result<Value> {
@@ -58,15 +64,21 @@ pub fn usual_fields(entity: &str) -> Result<Vec<&'static str>> {
 
 impl Query {
     /// From anything that [`as_tree`] takes. Its subqueries are answered here. Only active nodes
-    /// count, unless it tests `node_state`.
+    /// count, unless it or one of those tests `node_state`.
     pub fn parse(query: &Value, subqueries: Subqueries<'_>) -> Result<Self> {
+        let names_state = Cell::new(false);
         let reader = tree::Reader {
-            subqueries,
+            subqueries: &|inner| {
+                names_state.set(names_state.get() || inner.filter.names_state());
+                subqueries(inner)
+            },
             depth: 0,
+            is_in_subquery: false,
         };
         let mut query = reader.query(&as_tree(query)?)?;
         if let Some(state) = query.entity.field("node_state")
             && !query.filter.names_state()
+            && !names_state.get()
         {
             let is_active = Filter::Equal(state, "active".into());
             query.filter = Filter::all(vec![is_active, query.filter]);
@@ -82,6 +94,14 @@ impl Query {
         };
         let cells: Vec<_> = self.entity.fields().iter().map(cell).collect();
         self.filter.admits(&cells)
+    }
+
+    /// Leaves out the rows of all other nodes.
+    pub(crate) fn confined_to(mut self, nodes: &Set<Vec<Value>>) -> Self {
+        if let Some(certname) = self.entity.field("certname") {
+            self.filter = Filter::all(vec![Filter::In(vec![certname], nodes.clone()), self.filter]);
+        }
+        self
     }
 
     /// Every field that the filter or the result needs.

@@ -1,9 +1,12 @@
 //! From PQL to the same query as nested arrays.
 
 use bunraku_base::{Diagnostic, Result, Str, bail, error, with_stack};
-use bunraku_value::Value;
+use bunraku_value::{Value, json};
 
 use super::deeper;
+
+/// What may follow a backslash in JSON.
+const JSON_ESCAPES: [char; 9] = ['"', '\\', '/', 'b', 'f', 'n', 'r', 't', 'u'];
 
 /// A field as it is written, before its entity is known.
 #[derive(Default)]
@@ -317,7 +320,10 @@ impl<'t> Parser<'t> {
     }
 
     fn literal(&mut self) -> Result<Value> {
-        if self.comes('"') || self.comes('\'') {
+        if self.comes('"') {
+            return self.escaped();
+        }
+        if self.comes('\'') {
             return self.quoted();
         }
         if self.take("[") {
@@ -347,6 +353,28 @@ impl<'t> Parser<'t> {
             .map(Value::from)
             .or_else(fraction)
             .ok_or(wrong)
+    }
+
+    /// In double quotes, escapes are those of JSON. Any other keeps its backslash.
+    fn escaped(&mut self) -> Result<Value> {
+        let mut letters = self.rest.trim_start().chars();
+        let mut text = String::from_iter(letters.next());
+        loop {
+            match letters.next() {
+                None => bail!("the query has a text whose quote is not closed"),
+                Some('"') => break,
+                Some('\\') if letters.as_str().starts_with(JSON_ESCAPES) => {
+                    text.push('\\');
+                    text.extend(letters.next());
+                }
+                Some(letter @ ('\\' | '\0'..' ')) => {
+                    text += &format!("\\u{:04x}", u32::from(letter))
+                }
+                Some(letter) => text.push(letter),
+            }
+        }
+        self.rest = letters.as_str();
+        json::parse(&format!("{text}\""), "a text in the query")
     }
 
     /// Only the quote itself is escaped, so a pattern keeps its backslashes.

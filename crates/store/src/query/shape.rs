@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use bunraku_base::{OrderedMap, Result, Str, bail};
 use bunraku_value::{Hash, Value};
 
-use super::filter::compare;
+use super::jsonb::compare;
 use super::{Field, Kind};
 
 const ROW_LIMIT: usize = 2_000_000;

@@ -215,6 +215,9 @@ fn pages_add_up_to_the_whole() {
         "fact_contents { value > 140",
         "inventory[certname] { facts.kind = 'k2'",
         "nodes[certname] { certname ~ '1' order by report_timestamp desc",
+        "nodes[certname] { facts { value = 'k0' } order by report_timestamp desc",
+        "facts { name = 'own' and !(inventory { facts.own < 145 })",
+        "nodes[certname] { certname in facts[certname] { name = 'own' order by value limit 30 }",
         "reports[hash] { order by status",
         "events[certname] { certname ~ '4$'",
     ] {

@@ -138,6 +138,10 @@ const ANSWERS: &str = r#"
     nodes[certname] { latest_report_status != 'changed' } => db
     nodes[certname] { order by report_timestamp desc, certname desc } => web2; web1; db
     inventory[certname] { facts.match("o.").release.match("ma.*") = '12' } => web1
+    nodes[certname] { certname ~ "^web\\d$" and certname ~ "\d" and certname != "\u0077eb1" } => web2
+    facts[certname] { value ~ '^{"family": "RedHat"}$' } => web2
+    inventory[certname] { !(facts.disks[1] = 'a') } => web1
+    fact_contents[value] { path ~> ['isk', 1] } => b
     inventory[certname] { facts.disks = ['b'] } => web1
     reports[count(), to_string(end_time, 'YYYY')] { group by to_string(end_time, 'YYYY') } => 2030 1
     reports[producer, type] { type = 'any' } => server agent
@@ -206,14 +210,8 @@ fn behaves(store: &dyn Store) {
         ask(store, "nodes[certname] { node_state = 'inactive' }"),
         "web1"
     );
-    for state in ["any", "inactive"] {
-        let subquery =
-            format!("certname = 'db' or certname in nodes[certname] {{ node_state = '{state}' }}");
-        assert_eq!(
-            ask(store, &format!("resources[title] {{ {subquery} }}")),
-            "Db"
-        );
-    }
+    let query = "resources[title] { certname in nodes[certname] { node_state = 'inactive' } }";
+    assert_eq!(ask(store, query), "Web; w");
     store
         .save_facts("web1", "production", &Hash::default())
         .unwrap();

@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use bunraku_base::{Result, Str, bail, error};
+use bunraku_store::Page;
 use bunraku_value::{Hash, Value, hash};
 
 use super::endpoint::Form;
 use super::options::Options;
-use super::query::Page;
 use crate::http::Failure;
 
 /// Each status of an event, and the field that counts it.
@@ -42,12 +42,11 @@ pub(super) fn answer(form: Form<'_>, options: &Options, ask: Ask<'_>) -> Result<
                 .iter()
                 .filter(|(_, counts)| counts[place] > 0)
                 .count();
-            // As in SQL, a sum of nothing is null.
-            row.insert(name, (!subjects.is_empty()).then_some(having));
+            row.insert(name, having);
         }
         rows.push(row.into());
     }
-    Ok((rows, None))
+    Ok(Page { rows, total: None })
 }
 
 fn fields_of(kind: &str) -> Result<&'static [&'static str]> {
@@ -171,5 +170,8 @@ fn page(kind: &str, mut subjects: Vec<(Subject, Counts)>, options: &Options) -> 
         .into_iter()
         .skip(options.count("offset")?.unwrap_or(0));
     let page = page.take(options.count("limit")?.unwrap_or(usize::MAX));
-    Ok((page.map(row).collect(), total))
+    Ok(Page {
+        rows: page.map(row).collect(),
+        total,
+    })
 }

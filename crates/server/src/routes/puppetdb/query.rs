@@ -1,8 +1,8 @@
 //! Answers a query.
 
-use bunraku_base::{Diagnostic, DiagnosticKind, Result, error};
-use bunraku_store::OwnStore;
-use bunraku_store::query::{Query, as_tree, usual_fields};
+use bunraku_base::{Result, error};
+use bunraku_store::query::{as_tree, usual_fields};
+use bunraku_store::{OwnStore, Page, QueryError};
 use bunraku_value::{Value, hash, json};
 
 use super::endpoint::{Endpoint, Form};
@@ -23,13 +23,10 @@ const INCLUSIONS: [(&str, &[&str], &[&str]); 2] = [
     ),
     (
         "include_package_inventory",
-        &["inventory", "factsets"],
+        &["factsets"],
         &["package_inventory"],
     ),
 ];
-
-/// Rows, and how many there are without paging, if that was asked for.
-pub(super) type Page = (Vec<Value>, Option<usize>);
 
 pub(super) fn answer(server: &Server, request: &Request) -> Outcome {
     let store = server.store.own()?;
@@ -52,14 +49,14 @@ pub(super) fn answer(server: &Server, request: &Request) -> Outcome {
     let found = match endpoint.form {
         Form::Rows => {
             let tree = tree(&endpoint, clauses);
-            let (mut rows, total) = page(store, tree.as_slice(), &options)?;
+            let Page { mut rows, total } = page(store, tree.as_slice(), &options)?;
             if endpoint.entity == "fact-names" {
                 rows = rows
                     .iter()
                     .filter_map(|row| row.get("name").cloned())
                     .collect();
             }
-            return respond_with_page((rows, total), &options);
+            return respond_with_page(Page { rows, total }, &options);
         }
         Form::EventCounts | Form::AggregateEventCounts => {
             let ask = |extract| rows(store, &endpoint, [&[extract], &clauses[..]].concat());
@@ -68,7 +65,7 @@ pub(super) fn answer(server: &Server, request: &Request) -> Outcome {
         }
         Form::Row => {
             let tree = tree(&endpoint, Vec::new());
-            page(store, tree.as_slice(), &options)?.0.pop()
+            page(store, tree.as_slice(), &options)?.rows.pop()
         }
         Form::Data(field) => {
             let row = rows(store, &endpoint, vec![Value::from_iter(["extract", field])])?.pop();
@@ -104,13 +101,13 @@ fn tree(endpoint: &Endpoint<'_>, clauses: Vec<Value>) -> Value {
     tree.into()
 }
 
-fn prepare(store: &dyn OwnStore, tree: &Value) -> Result<Query, Failure> {
-    store
-        .prepare(tree)
-        .map_err(|error: Diagnostic| match error.kind() {
-            DiagnosticKind::Unreachable => Failure(503, error),
-            _ => Failure::bad(error),
-        })
+impl From<QueryError> for Failure {
+    fn from(error: QueryError) -> Self {
+        match error {
+            QueryError::Refused(reason) => Self::bad(reason),
+            QueryError::Failed(reason) => reason.into(),
+        }
+    }
 }
 
 fn rows(
@@ -118,7 +115,7 @@ fn rows(
     endpoint: &Endpoint<'_>,
     clauses: Vec<Value>,
 ) -> Result<Vec<Value>, Failure> {
-    Ok(store.rows(&prepare(store, &tree(endpoint, clauses))?)?)
+    Ok(store.page(&tree(endpoint, clauses), false)?.rows)
 }
 
 /// The parameters count before the clauses of the tree.
@@ -127,12 +124,7 @@ fn page(store: &dyn OwnStore, tree: &[Value], options: &Options) -> Result<Page,
     let paging = options.paging().map_err(Failure::bad)?;
     let mut whole = [head, &paging, clauses].concat();
     whole.extend(inclusion(tree, options).map_err(Failure::bad)?);
-    let query = prepare(store, &whole.into())?;
-    let rows = store.rows(&query)?;
-    if !options.is_true("include_total") {
-        return Ok((rows, None));
-    }
-    Ok((rows, Some(store.total(query)?)))
+    Ok(store.page(&whole.into(), options.is_true("include_total"))?)
 }
 
 /// The `extract` that gives the fields which a parameter adds, unless the tree has its own.
@@ -159,7 +151,7 @@ fn respond(value: &Value, options: &Options) -> Outcome {
     }
 }
 
-fn respond_with_page((rows, total): Page, options: &Options) -> Outcome {
+fn respond_with_page(Page { rows, total }: Page, options: &Options) -> Outcome {
     let mut response = respond(&rows.into(), options)?;
     response
         .headers

@@ -64,8 +64,16 @@ pub(super) fn read(
             _ => bail!("'~' matches text, and '{}' holds none", field.label),
         },
         ("~>", Value::Array(steps)) if field.kind == Kind::Path => {
-            let whole = |step: &Value| pattern::compile_whole(&step.to_string());
-            Filter::MatchSteps(field, steps.iter().map(whole).collect::<Result<_>>()?)
+            let read = |step: &Value| {
+                let text = step.to_string();
+                // PuppetDB anchors the patterns of this one entity.
+                if entity == Entity::FactPaths {
+                    return Ok((pattern::compile_whole(&text)?, None));
+                }
+                let is_index = text.parse::<u64>().is_ok().then(|| !step.is_string());
+                Ok((pattern::compile(&text)?, is_index))
+            };
+            Filter::MatchSteps(field, steps.iter().map(read).collect::<Result<_>>()?)
         }
         _ => {
             let is_ordered = match field.kind {

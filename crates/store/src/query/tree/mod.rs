@@ -8,12 +8,13 @@ use bunraku_value::{Value, json};
 
 use self::columns::{field, named};
 pub use self::comparisons::parse_time;
-use super::{Entity, Filter, Query, Shape, Subqueries, deeper};
+use super::{Entity, Field, Filter, Query, Shape, Subqueries, deeper};
 
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a> {
     pub subqueries: Subqueries<'a>,
     pub depth: usize,
+    pub is_in_subquery: bool,
 }
 
 fn malformed(tree: &Value) -> Diagnostic {
@@ -85,6 +86,7 @@ impl Reader<'_> {
             filter: Filter::all(filters),
             shape,
             distinct,
+            is_per_node: false,
         })
     }
 
@@ -145,10 +147,9 @@ impl Reader<'_> {
         let fields = |entity, names: &[&str]| -> Result<Vec<_>> {
             names.iter().map(|name| named(entity, name)).collect()
         };
-        let mut query = self.query_of(other, tests)?;
+        let mut query = self.inside().query_of(other, tests)?;
         query.shape.columns = fields(other, foreign)?;
-        let tuples = self.answer(&query, own.len())?;
-        Ok(Filter::In(fields(entity, own)?, tuples))
+        self.answer(fields(entity, own)?, query)
     }
 
     fn membership(self, entity: Entity, written: &Value, source: &Value) -> Result<Filter> {
@@ -166,30 +167,51 @@ impl Reader<'_> {
                 let tuples = values.iter().map(tuple).collect::<Result<_>>()?;
                 return Ok(Filter::In(fields, tuples));
             }
-            ("from", ..) => self.query(source)?,
+            ("from", ..) => self.inside().query(source)?,
             ("extract", [columns, selection, rest @ ..], _) => {
                 let (selector, tests) = clause(selection)?;
                 let other = selector.strip_prefix("select_");
                 let other = other.or(selector.strip_prefix("select-"));
                 let other = Entity::named(other.ok_or_else(|| malformed(selection))?)?;
                 let extract = Value::from(vec!["extract".into(), columns.clone()]);
-                self.query_of(other, &[&[extract], tests, rest].concat())?
+                self.inside()
+                    .query_of(other, &[&[extract], tests, rest].concat())?
             }
             _ => return Err(malformed(source)),
         };
-        let tuples = self.answer(&query, fields.len())?;
-        Ok(Filter::In(fields, tuples))
+        self.answer(fields, query)
     }
 
-    /// Inactive nodes count here: the outermost query decides about them.
-    fn answer(self, query: &Query, width: usize) -> Result<Set<Vec<Value>>> {
-        let rows = (self.subqueries)(query)?;
-        let tuples = rows.iter().filter_map(Value::as_hash);
-        let tuples: Set<Vec<_>> = tuples.map(|row| row.values().cloned().collect()).collect();
-        let is_wide_enough = query.shape.columns.len() + query.shape.functions.len() == width;
-        if !is_wide_enough || tuples.iter().any(|tuple| tuple.len() != width) {
+    /// The reader for a subquery's own clauses.
+    fn inside(self) -> Self {
+        Self {
+            is_in_subquery: true,
+            ..self
+        }
+    }
+
+    /// The test that `fields` are among the rows of a subquery. Inactive nodes count in that: the
+    /// outermost query decides about them.
+    fn answer(self, fields: Vec<Field>, mut query: Query) -> Result<Filter> {
+        let shape = &query.shape;
+        let functions = shape.functions.iter().map(|(name, _)| name);
+        let labels: Set<_> = shape
+            .columns
+            .iter()
+            .map(|field| &field.label)
+            .chain(functions)
+            .collect();
+        if labels.len() != fields.len() {
             bail!("a subquery must give as many fields as stand before its 'in'");
         }
-        Ok(tuples)
+        let mut pairs = fields.iter().zip(&shape.columns);
+        query.is_per_node = !self.is_in_subquery
+            && (shape.limit, shape.offset) == (None, 0)
+            && pairs.any(|(own, other)| own.name == "certname" && other.name == "certname");
+        let rows = (self.subqueries)(query)?;
+        let tuples = rows.iter().filter_map(Value::as_hash);
+        let tuples = tuples.map(|row| row.values().cloned().collect::<Vec<_>>());
+        let tuples = tuples.filter(|tuple| tuple.len() == fields.len()).collect();
+        Ok(Filter::In(fields, tuples))
     }
 }

@@ -6,9 +6,9 @@ use bunraku_value::{Hash, Value, hash};
 use super::columns;
 use crate::query::{Entity, Kind, Query};
 use crate::report::picked;
-use crate::sql::packing;
 use crate::sql::parts::{self, PartKind};
 use crate::sql::pool::{Cell, Connection};
+use crate::sql::{moment, packing};
 
 const ROOT: &str = "/pdb/query/v4";
 
@@ -109,8 +109,14 @@ fn events_of(connection: &mut dyn Connection, report: i64) -> Result<Vec<Value>>
         for (field, cell) in fields.zip(cells) {
             event.insert(field.label, columns::value(field.kind, *cell)?);
         }
+        event.insert("timestamp", nested_time(cells[0].int()));
         Ok(event.into())
     })
+}
+
+/// PuppetDB leaves it to PostgreSQL to write a time inside a report.
+fn nested_time(milliseconds: i64) -> String {
+    moment(milliseconds).to_string().replace('Z', "+00:00")
 }
 
 /// Each as a list of the values of [`EDGE_FIELDS`].

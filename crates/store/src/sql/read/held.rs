@@ -9,7 +9,7 @@ use bunraku_base::{Map, Result, Str};
 use bunraku_value::{Value, json};
 
 use super::Reading;
-use super::select::{Select, in_windows, passes};
+use super::select::{LIST_LIMIT, Select, in_windows, passes};
 use crate::query::{Entity, Filter, Kind, each_leaf};
 use crate::sql::parts::{self, PartKind};
 use crate::sql::pool::Cells;
@@ -170,7 +170,13 @@ impl<'q> Reading<'q> {
             self.gatherer.expect_order();
         }
         let nodes = query.filter.candidates_for("certname");
-        let names_few = nodes.is_some_and(|nodes| nodes.len() <= FEW_NODES);
+        // An index finds the parts of one name among all that a node holds.
+        let few = if wanted.names.is_some() {
+            LIST_LIMIT
+        } else {
+            FEW_NODES
+        };
+        let names_few = nodes.is_some_and(|nodes| nodes.len() <= few);
         if names_few || wanted.tests.is_empty() || self.page_fills_soon(&wanted)? {
             self.walk_nodes(&wanted, select)
         } else {

@@ -1,18 +1,20 @@
 //! Queries on our own store.
 //!
-//! SQL judges what it can (`select`), and the query's filter the rest. Each entity has one way of
-//! being read: from `tables`, from the parts that are `held` by nodes, `by_node` in batches, or
-//! `counted` from the tallies alone. What is large is added to the finished page, in `expansion`.
+//! `planning` decides how much of its subqueries a query needs. SQL judges what it can (`select`),
+//! and the query's filter the rest. Each entity has one way of being read: from `tables`, from the
+//! parts that are `held` by nodes, `by_node` in batches, or `counted` from the tallies alone. What
+//! is large is added to the finished page, in `expansion`.
 
 mod by_node;
 mod columns;
 mod counted;
 mod expansion;
 mod held;
+mod planning;
 mod select;
 mod tables;
 
-use bunraku_base::{Result, Str, error};
+use bunraku_base::{DiagnosticKind, Map, Result, Str, error};
 use bunraku_compiler::{StoreReader, WHOLE_PARAMETERS};
 use bunraku_value::{Hash, Value};
 
@@ -20,7 +22,7 @@ use super::pool::{Cell, Connection, Dialect};
 use super::write::Writer;
 use super::{Database, parts, tallies};
 use crate::query::{Entity, Gatherer, Query, Shape};
-use crate::{Command, OwnStore};
+use crate::{Command, OwnStore, Page, QueryError};
 
 /// One query, while it is being answered.
 struct Reading<'a> {
@@ -34,11 +36,15 @@ struct Reading<'a> {
 
 impl StoreReader for Database {
     fn query(&self, query: &Value) -> Result<Value> {
-        Ok(self.rows(&self.prepare(query)?)?.into())
+        match self.page(query, false) {
+            Ok(page) => Ok(page.rows.into()),
+            Err(QueryError::Refused(error) | QueryError::Failed(error)) => Err(error),
+        }
     }
 
     fn exported(&self, _: &Str, query: &Value) -> Result<Value> {
         let query = self.prepare(query)?;
+        self.check_resources(&query)?;
         let mut rows = self.pool.snapshot(|connection| {
             let mut rows = self.read(connection, &query)?;
             add_secrets(connection, &mut rows)?;
@@ -62,11 +68,20 @@ impl OwnStore for Database {
         self.change(carry_out)
     }
 
+    fn page(&self, written: &Value, wants_total: bool) -> Result<Page, QueryError> {
+        let outline = self.outline(written).map_err(|error| match error.kind() {
+            DiagnosticKind::Unreachable => QueryError::Failed(error),
+            _ => QueryError::Refused(error),
+        })?;
+        self.answer(written, outline, wants_total)
+            .map_err(QueryError::Failed)
+    }
+}
+
+impl Database {
+    /// With its subqueries answered.
     fn prepare(&self, query: &Value) -> Result<Query> {
-        let sound = |query: &Query| self.check_resources(query);
-        let query = Query::parse(query, &|inner| sound(inner).and_then(|()| self.rows(inner)))?;
-        sound(&query)?;
-        Ok(query)
+        Query::parse(query, &|inner| self.rows(&inner))
     }
 
     fn rows(&self, query: &Query) -> Result<Vec<Value>> {
@@ -87,9 +102,7 @@ impl OwnStore for Database {
         let count = rows.first().and_then(|row| row.get("count")?.as_int());
         Ok(count.unwrap_or(0) as usize)
     }
-}
 
-impl Database {
     /// Without any catalog, an empty answer about catalogs would mislead.
     fn check_resources(&self, query: &Query) -> Result<()> {
         let needs_catalogs =
@@ -168,7 +181,7 @@ fn add_secrets(connection: &mut dyn Connection, rows: &mut [Hash]) -> Result<()>
             Str::from(cells[2].text()),
         ))
     })?;
-    let secrets: bunraku_base::Map<_, _> = secrets.into_iter().collect();
+    let secrets: Map<_, _> = secrets.into_iter().collect();
     for row in rows {
         let field = |key| row.get_str(key).cloned().unwrap_or_default();
         let key = (

@@ -8,7 +8,7 @@ use crate::query::{Entity, Field, Filter, Gatherer, OrderKey};
 use crate::sql::pool::{Cell, Cells, Connection, Dialect};
 
 /// With more wanted values than this, a column is not narrowed.
-const LIST_LIMIT: usize = 2000;
+pub(super) const LIST_LIMIT: usize = 2000;
 /// Both databases limit the parameters of a statement, and how its conditions nest.
 const PARAMETER_LIMIT: usize = 20_000;
 const WIDTH_LIMIT: usize = 50;
