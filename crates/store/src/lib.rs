@@ -31,6 +31,7 @@ use jiff::Timestamp;
 pub use command::Command;
 use fleet::Fleet;
 pub use record::{CatalogRecord, exported_row, timestamp_text};
+pub use sql::dump;
 
 /// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its
 /// node active again.
@@ -124,6 +125,13 @@ pub fn open_own(settings: &Settings) -> Result<Arc<dyn Store>> {
     connect_own(settings, IfMissing::Create)
 }
 
+/// The files of the certificates that PostgreSQL's may come from, beside the system's.
+fn postgres_authorities(settings: &Settings) -> Vec<std::path::PathBuf> {
+    let mut authorities = vec![settings.get(keys::LOCALCACERT)];
+    authorities.extend(settings.get(keys::SSL_TRUST_STORE));
+    authorities
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum IfMissing {
     Fail,
@@ -159,8 +167,7 @@ fn connect_own(settings: &Settings, if_missing: IfMissing) -> Result<Arc<dyn Sto
     };
     Ok(Arc::new(match settings.get(keys::STORE_URL) {
         Some(url) => {
-            let mut authorities = vec![settings.get(keys::LOCALCACERT)];
-            authorities.extend(settings.get(keys::SSL_TRUST_STORE));
+            let authorities = postgres_authorities(settings);
             sql::Database::postgres(&url, &authorities, options)?
         }
         None => sql::Database::sqlite(settings.get(keys::STORE_FILE), if_missing, options)?,

@@ -3,6 +3,7 @@
 
 mod agent;
 mod apply;
+mod backup;
 pub mod bolt;
 mod ca;
 mod catalog;
@@ -48,6 +49,7 @@ use crate::output::Terminal;
 pub const ALL: &[Command] = &[
     Command::of::<agent::Agent>(),
     Command::of::<apply::Apply>(),
+    Command::of::<backup::Backup>(),
     Command::of::<bolt::Bolt>(),
     Command::of::<ca::Ca>(),
     Command::of::<catalog::Catalog>(),
@@ -75,6 +77,7 @@ pub const ALL: &[Command] = &[
     Command::of::<puppetserver::Puppetserver>(),
     Command::of::<query::Query>(),
     Command::of::<resource::Resource>(),
+    Command::of::<backup::Restore>(),
     Command::of::<server::Server>(),
     Command::of::<ssl::Ssl>(),
     Command::of::<status::Status>(),

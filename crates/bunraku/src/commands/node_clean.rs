@@ -88,5 +88,5 @@ fn clean_store(name: &str, cx: &Invocation) -> Result<bool> {
     if bunraku_store::is_unmade(&cx.settings) {
         return Ok(false);
     }
-    cx.server_store()?.deactivate(name)
+    cx.server_store()?.forget(name)
 }

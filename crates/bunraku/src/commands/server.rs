@@ -29,6 +29,7 @@ impl Subcommand for Server {
     const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
+        bunraku_backup::check_no_restore_is_unfinished(&cx.settings)?;
         // Before an upgrade can replace the file.
         let program = std::env::current_exe()
             .map_err(|cause| error!("cannot find this program's own file: {cause}"))?;

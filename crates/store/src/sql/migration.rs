@@ -72,6 +72,11 @@ fn version(connection: &mut dyn Connection) -> Result<i64> {
         "CREATE TABLE IF NOT EXISTS bunraku_schema (version TEXT NOT NULL)",
         &[],
     )?;
+    stored_version(connection)
+}
+
+/// The version in `bunraku_schema`, which must exist.
+pub(super) fn stored_version(connection: &mut dyn Connection) -> Result<i64> {
     let versions = connection.all("SELECT version FROM bunraku_schema", &[], |cells| {
         Ok(cells[0].text().parse().unwrap_or(i64::MAX))
     })?;

@@ -5,6 +5,7 @@
 //! that `read` and `fleet` can count without visiting each node.
 
 mod attendance;
+pub mod dump;
 mod fleet;
 mod migration;
 mod packing;

@@ -72,3 +72,29 @@ fn a_store_of_a_later_release_is_left_alone() {
     ));
     assert!(store.err().unwrap().to_string().contains("version 99"));
 }
+
+#[test]
+fn a_dump_leaves_an_old_store_alone_and_is_upgraded_where_it_is_loaded() {
+    for later in ["", VERSION_2] {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+        let settings_for = |file: &std::path::Path| {
+            let mut settings = Settings::new("backup", bunraku_settings::Section::Server);
+            settings.set(keys::STORE_FILE, file.to_str().unwrap());
+            settings
+        };
+        let connection = rusqlite::Connection::open(&old).unwrap();
+        connection.execute_batch(VERSION_1).unwrap();
+        connection.execute_batch(later).unwrap();
+        let access = bunraku_system::Access::mode(0o600);
+        let mut feed = |take: dump::Take<'_>| dump::write(&settings_for(&old), take);
+        dump::load(&settings_for(&new), access, &mut feed).unwrap();
+
+        assert!(connection.prepare("SELECT value FROM facts").is_ok());
+        let store = Database::sqlite(new, IfMissing::Fail, options()).unwrap();
+        answers(&store, IN_BOTH);
+        if later == VERSION_2 {
+            holds_version_2(&store);
+        }
+    }
+}

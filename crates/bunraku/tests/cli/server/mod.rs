@@ -1,5 +1,6 @@
 //! The server as a process on loopback.
 
+mod backups;
 mod catalogs;
 mod client;
 mod faults;
