@@ -1,12 +1,11 @@
 //! Queries and commands to PuppetDB, configured as its own client tools are.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bunraku_base::{Result, Source, bail, error};
 use bunraku_pki::{Certificate, Identity, PrivateKey, Revocation, Trust, tls};
-use bunraku_value::{Value, hash, json};
+use bunraku_value::{Hash, Value, hash, json};
 use rustls::ClientConfig;
 
 use crate::transport::{self, explain};
@@ -62,26 +61,13 @@ impl PuppetDb {
         Ok(())
     }
 
-    /// Writes all that it holds to `sink`, as the archive that `puppetdb export` makes.
-    pub fn export(&self, sink: &mut dyn Write) -> Result<()> {
-        let archive = self.ask(&self.server_urls, "admin/v1/archive", None, Ok)?;
-        archive.copy_to(sink)
+    /// The rows of a route below `/pdb/query/v4`, such as `nodes`, for these parameters.
+    pub fn rows_at(&self, route: &str, parameters: Hash) -> Result<Value> {
+        let body = json::to_string(&parameters.into())?;
+        self.post(&self.server_urls, &format!("query/v4/{route}"), &body)
     }
 
     fn post(&self, servers: &[String], path: &str, body: &str) -> Result<Value> {
-        self.ask(servers, path, Some(body), |response| {
-            response.json(|rows| Ok(rows.clone()))
-        })
-    }
-
-    /// A POST if there is a body, and else a GET.
-    fn ask<T>(
-        &self,
-        servers: &[String],
-        path: &str,
-        body: Option<&str>,
-        read: impl Fn(Response) -> Result<T>,
-    ) -> Result<T> {
         let token = self
             .token
             .as_ref()
@@ -97,19 +83,19 @@ impl PuppetDb {
         let mut failures = Vec::new();
         for server in servers {
             let url = format!("{}/pdb/{path}", server.trim_end_matches('/'));
-            let answer = match body {
-                Some(body) => with_token(client.post(&url), token.as_deref())
-                    .content_type("application/json")
-                    .send(body),
-                None => with_token(client.get(&url), token.as_deref()).call(),
-            };
-            let answer = answer.map_err(|cause| explain(cause).context(&url));
+            let mut request = client.post(&url).content_type("application/json");
+            if let Some(token) = &token {
+                request = request.header("X-Authentication", token);
+            }
+            let answer = request
+                .send(body)
+                .map_err(|cause| explain(cause).context(&url));
             let response = answer.map(|answer| Response::new(url, answer));
             // Every server would refuse a faulty query.
             let is_final = response
                 .as_ref()
                 .is_ok_and(|response| response.status() == 400);
-            match response.and_then(|response| read(response.success()?)) {
+            match response.and_then(|response| response.success()?.json(|rows| Ok(rows.clone()))) {
                 Ok(rows) => return Ok(rows),
                 Err(error) if is_final => return Err(error),
                 Err(error) => failures.push(error.to_string()),
@@ -142,12 +128,5 @@ impl PuppetDb {
             identity.as_ref(),
             "",
         )
-    }
-}
-
-fn with_token<B>(request: ureq::RequestBuilder<B>, token: Option<&str>) -> ureq::RequestBuilder<B> {
-    match token {
-        Some(token) => request.header("X-Authentication", token),
-        None => request,
     }
 }

@@ -3,12 +3,12 @@
 //! [`Store`] has two implementations: `sql` is our own, on SQLite or PostgreSQL, and `puppetdb` is
 //! a client of an existing PuppetDB. `query` is PuppetDB's query language, which `sql` answers by
 //! itself. `record`, `report` and `wire` shape catalogs and reports for both, as PuppetDB's
-//! commands have them, and every write to our own store is such a `command`. `archive` reads many
+//! commands have them, and every write to our own store is such a `command`. `import` makes many
 //! of them. `fleet` sums up the nodes for people.
 
-pub mod archive;
 mod command;
 pub mod fleet;
+pub mod import;
 mod puppetdb;
 pub mod query;
 mod record;

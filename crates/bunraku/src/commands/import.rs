@@ -1,22 +1,19 @@
 //! `import`: copies a PuppetDB into our own store.
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Result, error};
 use bunraku_http::PuppetDb;
 use bunraku_settings::{Section, Settings};
-use bunraku_store::archive::{self, Imported};
-use bunraku_store::{Command, OwnStore};
-use bunraku_value::{Value, hash};
+use bunraku_store::import::{self, Imported};
 
 use super::{Invocation, Subcommand};
 
 const EXAMPLE: &str = "Example: bunraku import https://puppetdb.example.com:8081";
-/// A PuppetDB may be silent for long while it gathers its reports.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
@@ -46,8 +43,8 @@ impl Subcommand for Import {
         bunraku_server::give_up_root(&settings, cx.log())?;
         let store = bunraku_store::open_own(&settings)?;
         let imported = match archive {
-            Some(archive) => archive::import(store.own()?, archive)?,
-            None => copy(&client(&settings, self.source), store.own()?)?,
+            Some(archive) => import::from_archive(store.own()?, archive)?,
+            None => import::from_api(store.own()?, &client(&settings, self.source))?,
         };
         let Imported {
             factsets,
@@ -80,28 +77,4 @@ fn client(settings: &Settings, url: String) -> PuppetDb {
         client.identity = None;
     }
     client
-}
-
-/// Inactive nodes are marked first, so that their exports are never seen.
-fn copy(source: &PuppetDb, store: &dyn OwnStore) -> Result<Imported> {
-    let query = "nodes[certname, deactivated, expired] { node_state = 'any' }";
-    let mut deactivations = Vec::new();
-    for node in source.query(&query.into())?.as_slice() {
-        let times = ["deactivated", "expired"]
-            .into_iter()
-            .filter_map(|key| node.get(key));
-        if let Some(time) = times.filter_map(Value::as_str).max() {
-            let payload = hash! {
-                "certname" => node.get("certname").cloned(),
-                "producer_timestamp" => time,
-            };
-            deactivations.push(Command::parse("deactivate node", 3, payload.into())?);
-        }
-    }
-    let failed = |cause| error!("cannot keep the download in a temporary file: {cause}");
-    let mut download = tempfile::tempfile().map_err(failed)?;
-    source.export(&mut download)?;
-    download.rewind().map_err(failed)?;
-    store.submit(&deactivations)?;
-    archive::import(store, download)
 }

@@ -251,10 +251,13 @@ fn an_archive_is_imported_once_and_a_cut_one_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let store =
         Database::sqlite(folder.path().join("store"), IfMissing::Create, options()).unwrap();
-    assert!(archive::import(&store, &archive[..1600]).is_err());
-    assert!(archive::import(&store, &[][..]).is_err());
+    assert!(import::from_archive(&store, &archive[..1600]).is_err());
+    assert!(import::from_archive(&store, &[][..]).is_err());
     for _ in 0..2 {
-        assert_eq!(archive::import(&store, &archive[..]).unwrap().reports, 1);
+        assert_eq!(
+            import::from_archive(&store, &archive[..]).unwrap().reports,
+            1
+        );
     }
     assert_eq!(
         ask(&store, "reports[receive_time] {}"),

@@ -49,7 +49,7 @@ fn exports_are_collected(one: &Server, other: &Server) {
     other
         .sandbox
         .run_line("node list --all")
-        .says(0, &["twin  never     no report, deactivated  production"]);
+        .says(0, &["twin  never     unreported, deactivated  production"]);
 }
 
 /// A second server, whose certificate for `localhost` comes from `authority`.

@@ -26,7 +26,7 @@ pub(super) fn operand(field: &Field, value: &Value) -> Result<Value> {
                 _ => bail!("node_state is 'active', 'inactive' or 'any', and never '{state}'"),
             }
         }
-        (Kind::List, Value::Str(tag)) if field.label == "tag" => names::lowercase(tag).into(),
+        (Kind::List, tag) if field.label == "tag" => names::lowercase(&tag.to_string()).into(),
         (Kind::Text | Kind::List, Value::Str(_))
         | (Kind::Number, Value::Int(_) | Value::Float(_))
         | (Kind::Flag, Value::Bool(_))

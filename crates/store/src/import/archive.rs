@@ -6,10 +6,11 @@ use bunraku_base::{Result, bail, error};
 use bunraku_value::{Value, json};
 use flate2::bufread::MultiGzDecoder;
 
+use super::Imported;
 use crate::{Command, OwnStore};
 
 /// A transaction takes members until they have this many bytes. Agents wait for each.
-const BATCH_SIZE: usize = 2 << 20;
+const BATCH_SIZE: usize = 8 << 20;
 const MEMBER_LIMIT: u64 = 512 << 20;
 const METADATA: &str = "export-metadata.json";
 
@@ -22,17 +23,8 @@ const FOLDERS: [(&str, &str); 5] = [
     ("catalog_inputs", "replace_catalog_inputs"),
 ];
 
-/// How many of each kind an archive had.
-#[derive(Default)]
-pub struct Imported {
-    pub factsets: usize,
-    pub catalogs: usize,
-    pub reports: usize,
-}
-
-/// The archive may be compressed with gzip. What the store has already, or has newer, stays as it
-/// is, so an import that has failed can be repeated.
-pub fn import(store: &dyn OwnStore, archive: impl Read) -> Result<Imported> {
+/// The archive may be compressed with gzip.
+pub fn from_archive(store: &dyn OwnStore, archive: impl Read) -> Result<Imported> {
     let unreadable = |cause: std::io::Error| error!("cannot read the archive: {cause}");
     let mut archive = BufReader::new(archive);
     let is_compressed = archive
