@@ -7,6 +7,7 @@
 
 mod auth;
 pub mod ca;
+mod certificate_view;
 mod compile;
 mod environments;
 mod files;
@@ -52,6 +53,7 @@ pub struct Server {
     environments: environments::Environments,
     digests: files::Digests,
     health: health::Health,
+    certificate_view: certificate_view::CertificateView,
     metrics: metrics::Metrics,
     _pidfile: Option<PidLock>,
 }
@@ -105,6 +107,7 @@ impl Server {
             environments: Default::default(),
             digests: Default::default(),
             health: health::Health::new(&settings),
+            certificate_view: Default::default(),
             metrics: metrics::Metrics::new(),
             _pidfile: pidfile,
             settings,

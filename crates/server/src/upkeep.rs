@@ -18,9 +18,9 @@ const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 const DAY: Duration = HOUR.saturating_mul(24);
 /// How long before its end a CA is warned of. Every agent must fetch the renewed one in time.
-const AUTHORITY_NOTICE: Duration = DAY.saturating_mul(180);
+pub(crate) const AUTHORITY_NOTICE: Duration = DAY.saturating_mul(180);
 /// The same for any other certificate, and for a revocation list.
-const NOTICE: Duration = DAY.saturating_mul(30);
+pub(crate) const NOTICE: Duration = DAY.saturating_mul(30);
 const NAMES_SHOWN: usize = 20;
 
 struct Chore {
@@ -67,6 +67,7 @@ pub(crate) fn start(server: &Arc<Server>) -> std::io::Result<()> {
         Chore::every(HOUR, tidy_store),
     ];
     let of_certificates = vec![
+        Chore::every(TICK, crate::certificate_view::renew),
         Chore::every(OFTEN, follow_authority),
         Chore::every(TICK, replace_revoked_certificate),
         Chore::every(HOUR, renew),

@@ -100,6 +100,18 @@ settings! {
     CONFIG_VERSION: Text = "";
     /// Print these settings and stop
     CONFIGPRINT: CommaText = "";
+    /// For a server: serve the web console
+    CONSOLE: Switch = "true";
+    /// For a server: the console's address; * is all, and any but loopback has TLS
+    CONSOLE_BINDADDRESS: Text = "127.0.0.1";
+    /// For a server: the console's port
+    CONSOLE_PORT: Port = "8180";
+    /// For a server: holds the secret by which the console knows its proxy
+    CONSOLE_PROXY_SECRET_FILE: OptionalFile = "";
+    /// For a server: where browsers find the console, if a proxy stands before it
+    CONSOLE_URL: OptionalText = "";
+    /// For a server: the header in which the console's proxy names the user
+    CONSOLE_USER_HEADER: OptionalText = "";
     /// How often to look for newer revocation lists; 0 is never
     CRL_REFRESH_INTERVAL: Time = "1d";
     /// Attributes and extensions for the certificate request

@@ -11,6 +11,7 @@ mod changes;
 mod check;
 mod completions;
 pub mod config;
+mod console;
 mod describe;
 mod diff;
 mod doctor;
@@ -57,6 +58,7 @@ pub const ALL: &[Command] = &[
     Command::of::<check::Check>(),
     Command::of::<completions::Completions>(),
     Command::of::<config::Config>(),
+    Command::of::<console::Console>(),
     Command::of::<describe::Describe>(),
     Command::of::<diff::Diff>(),
     Command::of::<doctor::Doctor>(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bunraku_base::{DiagnosticKind, Level, PUPPET_VERSION, Result, error};
+use bunraku_console::Console;
 use bunraku_pki::Certificate;
 use bunraku_settings::keys;
 use bunraku_store::timestamp_text;
@@ -24,11 +25,13 @@ use crate::{Server, routes};
 const SMALL_BODY_LIMIT: usize = 256 << 10;
 /// So many bodies of the largest size may be in memory at once.
 const LARGE_BODIES: usize = 4;
+/// What logs and metrics call every page of the console.
+const CONSOLE_ROUTE: &str = "console";
 
 /// What stands between the connections and the routes.
 pub(super) struct Front {
     pub server: Arc<Server>,
-    lanes: Lanes,
+    pub lanes: Lanes,
     body_limit: usize,
     budget: Budget,
     /// Apart, so that strangers cannot use up what nodes need.
@@ -42,8 +45,14 @@ pub(crate) enum Api {
     PuppetDb,
 }
 
+/// What answers on a port.
+pub(super) enum Service {
+    Routes(Api),
+    Console(Arc<Console>),
+}
+
 pub(super) struct Connection {
-    pub api: Api,
+    pub service: Service,
     pub address: IpAddr,
     /// The client's certificate first. Empty if it showed none.
     pub chain: Vec<CertificateDer<'static>>,
@@ -160,9 +169,16 @@ impl Front {
             return Err(Failure::busy("connections"));
         }
         let (head, body) = request.into_parts();
+        let api = match &connection.service {
+            Service::Routes(api) => *api,
+            Service::Console(console) => {
+                logged.route = Some(CONSOLE_ROUTE);
+                return self.answer_browser(console, head, &mut logged.node).await;
+            }
+        };
         let server = self.server.clone();
         let policy = server.policy();
-        let rules = match connection.api {
+        let rules = match api {
             Api::Puppet => &policy.rules,
             Api::PuppetDb => &policy.puppetdb_rules,
         };
@@ -175,7 +191,7 @@ impl Front {
         logged.node = peer.as_ref().map(|peer| peer.name().into());
         let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default())
             .map_err(Failure::bad)?;
-        let (route, key) = routes::find(connection.api, head.method.as_str(), &target.path)?;
+        let (route, key) = routes::find(api, head.method.as_str(), &target.path)?;
         logged.route = Some(route.path);
         rules
             .check(head.method.as_str(), &target, peer.as_ref())
@@ -268,6 +284,8 @@ fn log_level(status: u16, route: Option<&str>) -> Level {
         404 | 503 => Level::Debug,
         // Agents send their request again each time that they look for their certificate.
         400 if route == Some(routes::CERTIFICATE_REQUEST) => Level::Info,
+        // The page says what is wrong, and asks again every few seconds.
+        _ if route == Some(CONSOLE_ROUTE) => Level::Debug,
         500.. => Level::Error,
         400.. => Level::Warning,
         _ => Level::Debug,

@@ -21,7 +21,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::exchange::{Api, Connection, Front};
+use super::exchange::{Api, Connection, Front, Service};
 use super::lanes::Counted;
 use crate::{Ending, Server, upkeep};
 
@@ -34,7 +34,7 @@ const STALL_LIMIT: Duration = Duration::from_secs(120);
 const LINGER: Duration = Duration::from_secs(2);
 /// Between two looks for room, when even the surplus is taken.
 const FULL_PAUSE: Duration = Duration::from_millis(20);
-const FAULT_PAUSE: Duration = Duration::from_millis(100);
+pub(super) const FAULT_PAUSE: Duration = Duration::from_millis(100);
 const STOP_LIMIT: Duration = Duration::from_secs(60);
 const OPEN_FILES: u64 = 1 << 16;
 const BACKLOG: u32 = 4096;
@@ -156,7 +156,7 @@ async fn accept(ports: &[Port]) -> (std::io::Result<(TcpStream, SocketAddr)>, &P
     .await
 }
 
-fn bind(host: Option<&str>, port: u16) -> Result<TcpListener> {
+pub(super) fn bind(host: Option<&str>, port: u16) -> Result<TcpListener> {
     let listen = |address: SocketAddr| {
         let socket = if address.is_ipv6() {
             TcpSocket::new_v6()?
@@ -191,6 +191,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
     let limit = server.settings.get(keys::MAX_CONNECTIONS).max(1);
     let open = &server.metrics.connections;
     let stopping = watch::Sender::new(());
+    super::console::start(front, stopping.subscribe());
     process::tell_ready();
     let ending = loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
@@ -213,7 +214,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
                 let is_surplus = open.get() as usize >= limit;
                 let counted = Counted::new(open);
                 let connection = Connection {
-                    api: port.api,
+                    service: Service::Routes(port.api),
                     address: address.ip().to_canonical(),
                     chain: Vec::new(),
                     credentials: server.credentials(),
@@ -256,7 +257,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
 }
 
 /// One connection, from its handshake to its close.
-async fn converse(
+pub(super) async fn converse(
     front: Arc<Front>,
     mut stream: TcpStream,
     mut connection: Connection,

@@ -1,10 +1,11 @@
 //! From a socket to a route and back, within limits of size, time and number.
 //!
 //! `listen` takes connections. For each request, `exchange` decodes its `target`, checks the rules,
-//! reads its `body`, and hands the route to one of the `lanes`.
+//! reads its `body`, and hands the route to one of the `lanes`. `console` is the port for browsers.
 
 mod access_log;
 mod body;
+mod console;
 mod exchange;
 mod lanes;
 mod listen;

@@ -3,6 +3,7 @@
 mod backups;
 mod catalogs;
 mod client;
+mod console;
 mod faults;
 mod files;
 mod freshness;
@@ -24,7 +25,7 @@ use crate::sandbox::Sandbox;
 
 const SITE: &str = "environments/production/manifests/site.pp";
 const CONF: &str = "certname = localhost\nkey_type = ec\ncadir = ROOT/ca\n\
-    bindaddress = 127.0.0.1\nlisten_port = 0\nautosign = true\n";
+    bindaddress = 127.0.0.1\nlisten_port = 0\nconsole_port = 0\nautosign = true\n";
 
 struct Server {
     sandbox: Sandbox,

@@ -1,0 +1,99 @@
+//! What a run did to each resource, failures first.
+
+use askama::Template;
+use bunraku_value::Value;
+
+use super::{Diff, log};
+use crate::pages::Visit;
+use crate::paging::{Pager, Window};
+use crate::parts::{self, Badge};
+use crate::select::Row;
+
+const ERRORS_SHOWN: usize = 5;
+/// The log has the rest.
+const OUTPUT_LINES: usize = 20;
+
+#[derive(Template)]
+#[template(path = "run_events.html")]
+pub(super) struct Events {
+    /// From the log, where no event explains them, as after a failed compile.
+    errors: Vec<String>,
+    events: Vec<Event>,
+    pager: Pager,
+}
+
+struct Event {
+    badge: Badge,
+    resource: String,
+    message: String,
+    location: String,
+    diff: Option<Diff>,
+    lacks_diff: bool,
+    /// What a failed command printed.
+    output: String,
+}
+
+fn badge(event: &Value) -> Badge {
+    let (kind, label) = match event.text("status").as_str() {
+        "failure" => ("failed", "Failed"),
+        "noop" => ("pending", "Pending"),
+        "skipped" => ("skipped", "Skipped"),
+        "audit" => ("skipped", "Audited"),
+        _ if event.is("corrective_change") => ("drift", "Drift"),
+        _ => ("changed", "Changed"),
+    };
+    Badge { kind, label }
+}
+
+/// The last of the notices that a property of a resource has logged.
+fn output(logs: &[Value], resource: &str, property: &str) -> String {
+    let entries = log::entries_of(logs, resource, property);
+    let notices: Vec<_> = entries
+        .filter(|entry| entry.text("level") == "notice")
+        .map(|entry| entry.text("message"))
+        .filter(|message| Diff::parse(message).is_none())
+        .collect();
+    notices[notices.len().saturating_sub(OUTPUT_LINES)..].join("\n")
+}
+
+pub(super) fn tab(visit: &Visit<'_>, report: &Value) -> Events {
+    let logs = report.list("logs");
+    let mut all: Vec<_> = report.list("resource_events").iter().collect();
+    all.sort_by_cached_key(|event| {
+        let rank = match event.text("status").as_str() {
+            "failure" => 0,
+            "skipped" => 2,
+            _ => 1,
+        };
+        (rank, event.time("timestamp"))
+    });
+    let (shown, pager) = Window::of(&visit.address, 100).cut(all);
+    let event = |row: &Value| {
+        let resource = format!(
+            "{}[{}]",
+            row.text("resource_type"),
+            row.text("resource_title")
+        );
+        let property = row.text("property");
+        Event {
+            badge: badge(row),
+            diff: Diff::find(logs, &resource, &property),
+            lacks_diff: property == "content" && row.text("status") != "failure",
+            output: match row.text("status").as_str() {
+                "failure" => output(logs, &resource, &property),
+                _ => String::new(),
+            },
+            resource,
+            message: row.text("message"),
+            location: parts::location_in(row),
+        }
+    };
+    let has_failed_event = shown.iter().any(|row| row.text("status") == "failure");
+    let is_unexplained = |entry: &&Value| log::is_error(entry) && !has_failed_event;
+    let errors = logs.iter().filter(is_unexplained).take(ERRORS_SHOWN);
+    Events {
+        errors: errors.map(|entry| entry.text("message")).collect(),
+        events: shown.into_iter().map(event).collect(),
+        pager,
+    }
+}
