@@ -20,10 +20,14 @@ pub trait Fleet {
     fn status(&self, limit: usize) -> Result<Status>;
     /// Why the latest runs have failed. The cause with most nodes comes first.
     fn failures(&self, limit: usize) -> Result<Vec<Failure>>;
+    /// `None` if no node fails for that cause now.
+    fn failure(&self, id: &str) -> Result<Option<Failure>>;
     /// A page of the nodes of a [`Failure`], by name.
     fn failing_nodes(&self, id: &str, offset: usize, limit: usize) -> Result<Vec<Str>>;
     /// The newest comes first.
     fn changes(&self, since: Timestamp, limit: usize) -> Result<Vec<Change>>;
+    /// `None` if no node has had it since then.
+    fn change(&self, id: &str, since: Timestamp) -> Result<Option<Change>>;
     /// A page of the nodes of a [`Change`]. The newest comes first.
     fn changed_nodes(
         &self,

@@ -55,17 +55,19 @@ impl Fleet for Database {
 
     fn failures(&self, limit: usize) -> Result<Vec<Failure>> {
         self.pool.snapshot(|connection| {
-            let mut failures = Vec::new();
-            for (cause, count) in tallies::commonest(connection, tallies::CAUSES, limit)? {
-                let id = digest(&cause);
-                failures.push(Failure {
-                    cause: Cause::from_value(&Cell::Text(&cause).decoded()?),
-                    count,
-                    nodes: failing_nodes(connection, &id, 0, NAMES_SHOWN)?,
-                    id,
-                });
+            let causes = tallies::commonest(connection, tallies::CAUSES, limit)?;
+            let failure = |(cause, count): (Str, usize)| failure(connection, &cause, count);
+            causes.into_iter().map(failure).collect()
+        })
+    }
+
+    fn failure(&self, id: &str) -> Result<Option<Failure>> {
+        self.pool.snapshot(|connection| {
+            let causes = tallies::all(connection, tallies::CAUSES)?;
+            match causes.iter().find(|(cause, _)| digest(cause) == id) {
+                Some((cause, count)) => failure(connection, cause, *count).map(Some),
+                None => Ok(None),
             }
-            Ok(failures)
         })
     }
 
@@ -83,6 +85,17 @@ impl Fleet for Database {
             }
             changes.sort_by(|a, b| (b.last, &a.resource_title).cmp(&(a.last, &b.resource_title)));
             Ok(changes)
+        })
+    }
+
+    fn change(&self, id: &str, since: Timestamp) -> Result<Option<Change>> {
+        self.pool.snapshot(|connection| {
+            let since = since.as_millisecond();
+            let all = newest_changes(connection, since, usize::MAX)?;
+            match all.into_iter().find(|(known, _)| known == id) {
+                Some((id, count)) => change(connection, id, count, since),
+                None => Ok(None),
+            }
         })
     }
 
@@ -253,6 +266,17 @@ fn health_counts(
     })?;
     let count = |health: Health| (health, counts.get(health.name()).copied().unwrap_or(0));
     Ok(Health::ALL.map(count).into())
+}
+
+/// `cause` is as the tallies have it.
+fn failure(connection: &mut dyn Connection, cause: &str, count: usize) -> Result<Failure> {
+    let id = digest(cause);
+    Ok(Failure {
+        cause: Cause::from_value(&Cell::Text(cause).decoded()?),
+        count,
+        nodes: failing_nodes(connection, &id, 0, NAMES_SHOWN)?,
+        id,
+    })
 }
 
 fn failing_nodes(
