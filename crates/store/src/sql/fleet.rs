@@ -80,10 +80,18 @@ impl Fleet for Database {
         self.pool.snapshot(|connection| {
             let since = since.as_millisecond();
             let mut changes = Vec::new();
-            for (id, count) in newest_changes(connection, since, limit)? {
+            let all = changes_since(connection, since)?;
+            for (id, count) in newest(connection, all, limit)? {
                 changes.extend(change(connection, id, count, since)?);
             }
-            changes.sort_by(|a, b| (b.last, &a.resource_title).cmp(&(a.last, &b.resource_title)));
+            changes.sort_by_cached_key(|change| {
+                (
+                    Reverse(change.last),
+                    change.resource_title.clone(),
+                    change.id.clone(),
+                )
+            });
+            changes.truncate(limit);
             Ok(changes)
         })
     }
@@ -91,9 +99,8 @@ impl Fleet for Database {
     fn change(&self, id: &str, since: Timestamp) -> Result<Option<Change>> {
         self.pool.snapshot(|connection| {
             let since = since.as_millisecond();
-            let all = newest_changes(connection, since, usize::MAX)?;
-            match all.into_iter().find(|(known, _)| known == id) {
-                Some((id, count)) => change(connection, id, count, since),
+            match changes_since(connection, since)?.remove(id) {
+                Some((_, count)) => change(connection, id.into(), count, since),
                 None => Ok(None),
             }
         })
@@ -291,14 +298,11 @@ fn failing_nodes(
     connection.all(statement, &cells, |cells| Ok(cells[0].text().into()))
 }
 
-/// The ids of changes, each with the number of its nodes.
-fn newest_changes(
-    connection: &mut dyn Connection,
-    since: i64,
-    limit: usize,
-) -> Result<Vec<(Str, usize)>> {
-    // The last step in which each happened, and its nodes.
-    let mut found: Map<Str, (i64, usize)> = Map::default();
+/// By the id of each change, the last step in which it happened, and the number of its nodes.
+type ChangeTallies = Map<Str, (i64, usize)>;
+
+fn changes_since(connection: &mut dyn Connection, since: i64) -> Result<ChangeTallies> {
+    let mut found = ChangeTallies::default();
     for (item, count) in tallies::since(connection, tallies::CHANGES, since)? {
         let (time, id) = tallies::untimed(&item);
         let (last, nodes) = found.entry(id.into()).or_default();
@@ -314,12 +318,33 @@ fn newest_changes(
         }
         Ok(())
     })?;
-    let mut found: Vec<_> = found
-        .into_iter()
-        .filter(|(_, (_, nodes))| *nodes > 0)
-        .collect();
-    found.sort_unstable_by(|(a_id, a), (b_id, b)| (b, a_id).cmp(&(a, b_id)));
-    found.truncate(limit);
+    found.retain(|_, (_, nodes)| *nodes > 0);
+    Ok(found)
+}
+
+/// The ids of the `limit` newest, and of those that are as new as the last of them, each with the
+/// number of its nodes.
+fn newest(
+    connection: &mut dyn Connection,
+    all: ChangeTallies,
+    limit: usize,
+) -> Result<Vec<(Str, usize)>> {
+    let keep_newest = |found: &mut Vec<(Str, (i64, usize))>| {
+        found.sort_unstable_by_key(|(_, (time, _))| Reverse(*time));
+        if let Some(&(_, (oldest, _))) = found.get(limit.saturating_sub(1)) {
+            found.retain(|(_, (time, _))| *time >= oldest);
+        }
+    };
+    let mut found = Vec::from_iter(all);
+    keep_newest(&mut found);
+    // Within a step, only the changes' own times tell which is newer.
+    for (id, (time, _)) in &mut found {
+        let statement = "SELECT MAX(ran) FROM changes WHERE change = $1";
+        *time = connection
+            .number(statement, &[Cell::Text(id)])?
+            .unwrap_or(*time);
+    }
+    keep_newest(&mut found);
     Ok(found
         .into_iter()
         .map(|(id, (_, nodes))| (id, nodes))
