@@ -23,6 +23,7 @@ use jiff::Timestamp;
 pub(crate) use entity::{Entity, Kind};
 pub(crate) use field::{Field, each_leaf};
 pub(crate) use filter::{Filter, Operator};
+pub(crate) use pattern::plain_text;
 pub(crate) use shape::{Gatherer, OrderKey, Shape};
 pub use tree::parse_time;
 

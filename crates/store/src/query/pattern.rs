@@ -32,6 +32,25 @@ pub(super) fn compile_whole(pattern: &str) -> Result<Regex> {
     wrapped(pattern, r"\A", r"\z")
 }
 
+/// If what [`compile`] gave is nothing but ASCII text, that text in lower case.
+pub(crate) fn plain_text(compiled: &Regex) -> Option<String> {
+    let source = compiled.source();
+    let inner = source
+        .strip_prefix("(?m:")
+        .or(source.strip_prefix("(?mi:"))?;
+    let mut letters = inner.strip_suffix(')')?.chars();
+    let mut text = String::new();
+    while let Some(letter) = letters.next() {
+        text.push(match letter {
+            '\\' => letters.next().filter(char::is_ascii_punctuation)?,
+            '-' | '_' => letter,
+            _ if letter.is_ascii_alphanumeric() => letter.to_ascii_lowercase(),
+            _ => return None,
+        });
+    }
+    Some(text)
+}
+
 fn wrapped(pattern: &str, before: &str, after: &str) -> Result<Regex> {
     let mut rewriter = Rewriter {
         rest: pattern,
@@ -286,6 +305,15 @@ mod tests {
             "*a", "a++", r"a\z", "a(?i)b", "(?<n>a)", "(a", "a)(b", "[a", "a{3,2}",
         ] {
             assert!(compile(pattern).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn only_a_pattern_without_syntax_is_plain_text() {
+        let plain = |pattern| plain_text(&compile(pattern).unwrap());
+        assert_eq!(plain(r"(?i)Web-1\.a").as_deref(), Some("web-1.a"));
+        for pattern in ["a.b", "a|b", "ab?", r"\d", "^a", "[a]", "é"] {
+            assert_eq!(plain(pattern), None, "{pattern}");
         }
     }
 }

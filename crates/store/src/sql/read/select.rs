@@ -4,7 +4,7 @@ use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
 use super::{Reading, columns};
-use crate::query::{Entity, Field, Filter, Gatherer, OrderKey};
+use crate::query::{Entity, Field, Filter, Gatherer, OrderKey, plain_text};
 use crate::sql::pool::{Cell, Cells, Connection, Dialect};
 
 /// With more wanted values than this, a column is not narrowed.
@@ -77,8 +77,22 @@ impl<'q> Select<'q> {
                     if has_room && !names.is_empty() {
                         self.narrow("n.certname", names);
                     }
+                    if has_room {
+                        self.narrow_by_part_of_name(test);
+                    }
                 }
             }
+        }
+    }
+
+    /// Spares a search for a part of a name the rows of all other nodes.
+    fn narrow_by_part_of_name(&mut self, test: &Filter) {
+        if let Filter::Match(field, pattern) = test
+            && self.plain(field).as_deref() == Some("n.certname")
+            && let Some(part) = plain_text(pattern)
+        {
+            let condition = self.mentions("lower(n.certname)", part);
+            self.require(condition);
         }
     }
 
@@ -88,7 +102,7 @@ impl<'q> Select<'q> {
         self.conditions.extend(condition);
     }
 
-    /// The condition that a column of JSON has this text somewhere.
+    /// The condition that a column has this text somewhere.
     pub fn mentions(&mut self, column: &str, needle: String) -> String {
         let function = match self.dialect {
             Dialect::Sqlite => "instr",
