@@ -16,6 +16,9 @@ pub(super) enum ColumnType {
 
 use ColumnType::*;
 
+/// The first index of the table `nodes`, which is on `certname`.
+pub(super) const NODES_BY_NAME: &str = "nodes_index_0";
+
 pub(super) struct Table {
     pub name: &'static str,
     pub columns: &'static [(&'static str, ColumnType)],

@@ -12,7 +12,8 @@ use super::Reading;
 use super::select::{LIST_LIMIT, Select, in_windows, passes};
 use crate::query::{Entity, Filter, Kind, each_leaf};
 use crate::sql::parts::{self, PartKind};
-use crate::sql::pool::Cells;
+use crate::sql::pool::{Cells, Dialect};
+use crate::sql::schema::NODES_BY_NAME;
 use crate::sql::{index_key, number_list};
 
 const PART_COLUMNS: &str = "p.id, p.holders, p.digest, p.data";
@@ -210,14 +211,20 @@ impl<'q> Reading<'q> {
         {
             select.narrow("p.title", keys(&titles));
         }
-        let from = "nodes n CROSS JOIN holdings h CROSS JOIN parts p";
         let is_grouped = self.query.shape.is_grouped();
+        // Left to itself, SQLite sorts all that all nodes hold, even for one page.
+        let by_name = if self.dialect == Dialect::Sqlite && !is_grouped {
+            format!("INDEXED BY {NODES_BY_NAME}")
+        } else {
+            String::new()
+        };
+        let from = format!("nodes n {by_name} CROSS JOIN holdings h CROSS JOIN parts p");
         let order = if is_grouped {
             ""
         } else {
             "ORDER BY n.certname, p.name, p.title, p.id"
         };
-        let statement = select.statement(PART_COLUMNS, from, order);
+        let statement = select.statement(PART_COLUMNS, &from, order);
         let mut known: Map<i64, Rc<Rows>> = Map::default();
         let mut row = wanted.entity.blank_row();
         in_windows(&mut self.gatherer, false, |gatherer, window| {
