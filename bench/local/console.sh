@@ -12,7 +12,7 @@ serve() {
   printf '%s\n' "vardir = $home/var" "ssldir = $home/ssl" "cadir = $home/ca" "codedir = $home" "rundir = $home" \
     "logdir = $home" "publicdir = $home" 'certname = localhost' 'key_type = ec' 'storeconfigs = true' \
     'bindaddress = 127.0.0.1' 'listen_port = 0' 'puppetdb_port = 0' 'console_port = 0' >"$home/puppet.conf"
-  python3 "$BENCH/lib/fleet.py" --nodes "$1" --reports 4 --resources 40 | "$PROGRAM" import - --confdir "$home" >/dev/null
+  python3 "$BENCH/lib/fleet.py" --nodes "$1" --reports 2 --resources 20 | "$PROGRAM" import - --confdir "$home" >/dev/null
   "$PROGRAM" server --confdir "$home" >"$home/output" 2>&1 &
   until link=$("$PROGRAM" console --confdir "$home" 2>/dev/null); do
     kill -0 $!

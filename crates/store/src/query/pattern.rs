@@ -277,7 +277,7 @@ impl Rewriter<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::compile;
+    use super::{compile, plain_text};
 
     #[test]
     fn patterns_mean_what_they_do_in_postgresql() {
