@@ -171,18 +171,50 @@ impl<'q> Reading<'q> {
             self.gatherer.expect_order();
         }
         let nodes = query.filter.candidates_for("certname");
-        // An index finds the parts of one name among all that a node holds.
-        let few = if wanted.names.is_some() {
-            LIST_LIMIT
-        } else {
-            FEW_NODES
+        let is_picked = ["title", "tags"]
+            .iter()
+            .any(|field| query.filter.candidates_for(field).is_some());
+        if is_picked
+            && nodes.is_none()
+            && query.shape.order.is_empty()
+            && self.gatherer.room().is_some()
+        {
+            return self.fill_part_by_part(&wanted, select);
+        }
+        let few = match (&wanted.names, is_picked) {
+            // An index finds the parts of one name among all that a node holds.
+            (Some(_), _) => LIST_LIMIT,
+            (None, true) => FEW_NODES / 10,
+            (None, false) => FEW_NODES,
         };
         let names_few = nodes.is_some_and(|nodes| nodes.len() <= few);
-        if names_few || wanted.tests.is_empty() || self.page_fills_soon(&wanted)? {
+        // The nodes that hold a picked resource often have like names, and may all come last.
+        if names_few || wanted.tests.is_empty() || (!is_picked && self.page_fills_soon(&wanted)?) {
             self.walk_nodes(&wanted, select)
         } else {
             self.walk_parts(&wanted, select)
         }
+    }
+
+    /// For a page in no particular order. All pages of such a query come this way.
+    fn fill_part_by_part(&mut self, wanted: &Wanted<'_>, mut select: Select<'_>) -> Result<()> {
+        select.require("n.id = h.node");
+        let statement = select.statement("1", "holdings h CROSS JOIN nodes n", "AND h.part =");
+        for (id, rows) in self.passing_parts(wanted)? {
+            in_windows(&mut self.gatherer, false, |gatherer, window| {
+                let statement = format!("{statement} {id} ORDER BY h.node{window}");
+                select.run(self.connection, &statement, |cells| {
+                    for mut row in rows.iter().cloned() {
+                        select.fill(&mut row, cells)?;
+                        if select.admits(&row)? {
+                            gatherer.add(&row)?;
+                        }
+                    }
+                    Ok(())
+                })
+            })?;
+        }
+        Ok(())
     }
 
     fn page_fills_soon(&mut self, wanted: &Wanted<'_>) -> Result<bool> {

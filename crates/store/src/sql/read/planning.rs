@@ -71,6 +71,7 @@ impl Database {
         let comes_by_node = match outline.entity {
             Entity::Nodes => true,
             Entity::Reports | Entity::Events => false,
+            Entity::Resources if shape.order.is_empty() => false,
             _ => shape.follows_certname(),
         };
         let Some(page_end) = shape.page_end().filter(|end| comes_by_node && *end > 0) else {
