@@ -96,7 +96,8 @@ impl Visitor {
         let found = links(&page)
             .into_iter()
             .find(|link| link.starts_with(start));
-        found.expect(&page)
+        assert!(found.is_some(), "no link to {start} in {page}");
+        found.unwrap()
     }
 
     /// The nodes that a page links to, in its order.
