@@ -18,6 +18,8 @@ use ColumnType::*;
 
 /// The first index of the table `nodes`, which is on `certname`.
 pub(super) const NODES_BY_NAME: &str = "nodes_index_0";
+/// Its third, which is on `report_timestamp`.
+pub(super) const NODES_BY_LAST_RUN: &str = "nodes_index_2";
 
 pub(super) struct Table {
     pub name: &'static str,

@@ -90,8 +90,8 @@ impl Reading<'_> {
         mut visit: impl FnMut(&mut dyn Connection, &mut Gatherer<'_>, Batch) -> Result<()>,
     ) -> Result<()> {
         let entity = self.query.entity;
-        let statement =
-            select.statement("n.id", "nodes n", &self.ordering(select, &["n.certname"]));
+        let from = self.nodes_in_order(select);
+        let statement = select.statement("n.id", &from, &self.ordering(select, &["n.certname"]));
         in_windows(&mut self.gatherer, is_exact, |gatherer, window| {
             let mut nodes = Vec::new();
             let count = select.run(self.connection, &format!("{statement}{window}"), |cells| {

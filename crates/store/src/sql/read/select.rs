@@ -205,6 +205,12 @@ impl<'q> Select<'q> {
         reading.query.shape.order.iter().map(term).collect()
     }
 
+    /// Whether a condition picks nodes by a statement of its own.
+    pub fn has_subquery(&self) -> bool {
+        let mut conditions = self.conditions.iter();
+        conditions.any(|condition| condition.starts_with("n.id IN"))
+    }
+
     /// How many columns the fields take.
     pub fn width(&self) -> usize {
         self.fields.len()

@@ -7,6 +7,8 @@ use super::select::{Select, in_windows};
 use super::{Reading, columns};
 use crate::fleet::Health;
 use crate::query::{Entity, Field, Filter, Query};
+use crate::sql::pool::Dialect;
+use crate::sql::schema::{NODES_BY_LAST_RUN, NODES_BY_NAME};
 
 /// These tell the events apart of which `distinct_resources` keeps the last.
 const DISTINCT_BY: [&str; 5] = [
@@ -161,6 +163,26 @@ impl Reading<'_> {
         format!("ORDER BY {}", terms.join(", "))
     }
 
+    /// The table `nodes`, as `n`. For a page, SQLite is told the index that gives its order: left to
+    /// itself, it sorts all nodes.
+    pub(super) fn nodes_in_order(&self, select: &Select<'_>) -> String {
+        let query = self.query;
+        let is_narrowed =
+            select.has_subquery() || narrows(query, "health") || narrows(query, "certname");
+        if self.dialect != Dialect::Sqlite || query.shape.page_end().is_none() || is_narrowed {
+            return "nodes n".into();
+        }
+        let first = query.shape.order.first();
+        match first
+            .and_then(|(key, _)| key.field())
+            .map(|field| field.name)
+        {
+            None | Some("certname") => format!("nodes n INDEXED BY {NODES_BY_NAME}"),
+            Some("report_timestamp") => format!("nodes n INDEXED BY {NODES_BY_LAST_RUN}"),
+            Some(_) => "nodes n".into(),
+        }
+    }
+
     pub(super) fn scan_tables(&mut self) -> Result<()> {
         let query = self.query;
         let mut select = Select::new(self);
@@ -184,7 +206,11 @@ impl Reading<'_> {
             })?;
             return Ok(());
         }
-        let statement = select.statement("1", from, &self.ordering(&select, keys));
+        let from = match from {
+            "nodes n" => self.nodes_in_order(&select),
+            joined => joined.into(),
+        };
+        let statement = select.statement("1", &from, &self.ordering(&select, keys));
         in_windows(&mut self.gatherer, is_exact, |gatherer, window| {
             select.run(self.connection, &format!("{statement}{window}"), |cells| {
                 select.fill(&mut row, cells)?;
