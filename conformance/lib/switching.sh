@@ -44,3 +44,9 @@ runs() {
   program=$(readlink "/proc/$(systemctl show -P MainPID "$1")/exe")
   echo "  $1: $(systemctl is-active "$1"), $(systemctl is-enabled "$1"), $(basename "$program" | tr -d 0-9.)"
 }
+
+# The image's PuppetDB has no database for its own scripts to drop.
+remove_puppetdb() {
+  rm /var/lib/dpkg/info/puppetdb.{prerm,postrm}
+  dpkg --purge puppetdb puppet-terminus-puppetdb >&2
+}

@@ -33,6 +33,9 @@ pub fn run(mut arguments: Vec<OsString>) -> u8 {
     {
         arguments.splice(1..3, [same.into()]);
     }
+    if words(&arguments).first() == Some(&"r10k") {
+        commands::deploy::r10k::spell_out_verbose(&mut arguments);
+    }
     let words = words(&arguments);
     let terminal = Arc::new(Terminal::default());
     if let Some(refusal) = unsupported::refusal(&words) {
@@ -278,6 +281,7 @@ fn start(
             settings = settings.of_server(&**terminal)?;
         }
         set_priority(&settings)?;
+        bunraku_system::process::set_search_path(bunraku_run::search_path(&settings));
         for warning in warnings {
             terminal.warn(warning);
         }

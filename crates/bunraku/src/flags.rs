@@ -25,6 +25,7 @@ struct Mention {
     setting: &'static Setting,
     /// Whether it is the `--no-` form.
     is_negated: bool,
+    short: Option<char>,
 }
 
 impl Flags {
@@ -57,6 +58,10 @@ impl Flags {
             spelling: spelling.into(),
             setting,
             is_negated: setting.name != name,
+            short: SHORT_FLAGS
+                .iter()
+                .find(|(_, name)| *name == spelling)
+                .map(|(short, _)| *short),
         });
     }
 
@@ -79,6 +84,14 @@ impl Flags {
                 .any(|own| own.get_long() == Some(spelling))
         };
         self.0.retain(|mention| !is_own(&mention.spelling));
+        for mention in &mut self.0 {
+            let is_taken = |short: &mut char| {
+                command
+                    .get_arguments()
+                    .any(|own| own.get_short() == Some(*short))
+            };
+            mention.short.take_if(is_taken);
+        }
         for inner in command.get_subcommands() {
             self.yield_to(inner);
         }
@@ -111,13 +124,9 @@ impl Mention {
     }
 
     fn argument(&self) -> Arg {
-        let short = SHORT_FLAGS
-            .iter()
-            .find(|(_, name)| *name == self.spelling)
-            .map(|(short, _)| *short);
         let argument = Arg::new(self.id())
             .long(&self.spelling)
-            .short(short)
+            .short(self.short)
             .global(true)
             .action(ArgAction::Append)
             .value_name("VALUE")

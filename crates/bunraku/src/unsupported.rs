@@ -5,6 +5,7 @@ use bunraku_base::{Diagnostic, error};
 const NO_DUMP: &str = "'parser validate' and 'epp validate' check the syntax";
 const NO_TERMINUS: &str = "'catalog compile', 'facts', 'node show' and 'query' give such data";
 const NO_FORMS: &str = "its output has only one form";
+const NO_TOKENS: &str = "give git a credential helper, or use --private-key";
 const USE_SYSTEMD: &str = "use systemctl, or 'puppetserver foreground'";
 
 /// The command, or nothing for the program itself; the word; and what to do instead.
@@ -88,6 +89,13 @@ const UNSUPPORTED: &[(&str, &str, &str)] = &[
     ),
     ("puppetserver", "start", USE_SYSTEMD),
     ("puppetserver", "stop", USE_SYSTEMD),
+    (
+        "r10k",
+        "--no-force",
+        "what was edited by hand stays in the release before",
+    ),
+    ("r10k", "--oauth-token", NO_TOKENS),
+    ("r10k", "--github-app-id", NO_TOKENS),
     (
         "resource",
         "--edit",

@@ -32,7 +32,7 @@ pub(crate) fn check(catalog: &Catalog, verdict: &Verdict) {
         let place = resource
             .location
             .as_ref()
-            .map(|place| format!(" ({place})"));
+            .and_then(|place| Some(format!(" ({}:{})", place.file()?, place.line())));
         check.advise(
             format_args!(
                 "the code manages {reference}{}, {effect}",

@@ -89,7 +89,7 @@ impl Machine {
 
     /// Finds a program. Relative folders in `PATH` are skipped: anyone may have put one there.
     pub fn which(&self, program: &str) -> Option<PathBuf> {
-        let search = std::env::var("PATH").unwrap_or_default();
+        let search = bunraku_system::process::search_path().unwrap_or_default();
         let folders = search
             .split(':')
             .filter(|folder| folder.starts_with('/'))

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_base::{Diagnostic, Map, Result, Str, bail, error};
 use bunraku_http::{WebClient, encode, without_login};
 use bunraku_value::{SemVer, Value, json};
 use parking_lot::Mutex;
 use sha2::Digest;
 
-use crate::metadata::{FullName, Metadata, text};
+use crate::metadata::{FullName, Metadata, Need, text};
 
 const DOWNLOAD_LIMIT: usize = 256 << 20;
 const PAGE_LIMIT: usize = 1_000;
@@ -212,6 +212,48 @@ impl<'a> Forge<'a> {
         let releases: Arc<[Release]> = releases.into();
         self.known.lock().insert(name.clone(), releases.clone());
         Ok(releases)
+    }
+
+    /// The best release that will do. `versions` is how the need was written.
+    pub(crate) fn newest(&self, need: &Need, versions: Option<&str>) -> Result<Release> {
+        let releases = self.releases(&need.name)?;
+        let listed = releases
+            .iter()
+            .find(|release| need.versions.includes(&release.metadata.version));
+        let found = match (listed, versions.and_then(|text| SemVer::parse(text).ok())) {
+            (None, Some(exact)) => self.pinned(&need.name, &exact)?,
+            _ => listed.cloned(),
+        };
+        found.ok_or_else(|| {
+            error!(
+                "{} has no release of {} {}",
+                self.shown(),
+                need.name,
+                need.versions
+            )
+        })
+    }
+
+    /// Mirrors may lack this route, so a failure is no news.
+    pub(crate) fn deprecation(&self, name: &FullName) -> Option<Diagnostic> {
+        let module = self
+            .json(&format!(
+                "/v3/modules/{name}?exclude_fields={UNWANTED},releases"
+            ))
+            .ok()??;
+        text(&module, "deprecated_at")?;
+        let warning = error!("the Forge has deprecated the module {name}");
+        Some(
+            match module
+                .get("superseded_by")
+                .and_then(|other| text(other, "slug"))
+            {
+                Some(successor) => {
+                    warning.hint(format!("{} takes its place", successor.escape_debug()))
+                }
+                None => warning,
+            },
+        )
     }
 
     /// A release that was deleted is in no list, but is still there for those who pinned it.

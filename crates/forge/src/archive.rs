@@ -20,6 +20,8 @@ pub(crate) enum Layout {
     Bare,
     /// The module may be in one folder, as the Forge has it.
     Wrapped,
+    /// A commit of a repository that the site deploys. It may be empty, and keeps every link.
+    Checkout,
 }
 
 /// Fails a read that goes past the allowance, which the reader of the entries renews.
@@ -62,7 +64,10 @@ fn make_folders(top: &Path, path: &Path) -> io::Result<()> {
 }
 
 fn write_file(top: &Path, path: &Path, content: &mut dyn Read, mode: u32) -> io::Result<u64> {
-    make_folders(top, path.parent().unwrap_or(path))?;
+    let folder = path.parent().unwrap_or(path);
+    if !top.join(folder).is_dir() {
+        make_folders(top, folder)?;
+    }
     let mut file = File::create(top.join(path))?;
     file.set_permissions(Permissions::from_mode(if mode & 0o111 == 0 {
         0o644
@@ -164,6 +169,7 @@ pub(crate) fn unpack(archive: &[u8], top: &Path, layout: Layout, log: &dyn Log) 
         .map(|child| child.path())
         .collect();
     let root = match &children[..] {
+        _ if layout == Layout::Checkout => top.into(),
         [] => bail!("the archive is empty"),
         [only] if layout == Layout::Wrapped && only.is_dir() => only.clone(),
         _ if layout == Layout::Bare || top.join("metadata.json").exists() => top.into(),
@@ -175,7 +181,7 @@ pub(crate) fn unpack(archive: &[u8], top: &Path, layout: Layout, log: &dyn Log) 
     };
     for (link, target) in links {
         let name = link.strip_prefix(top).unwrap_or(&link);
-        if stays_inside(&link, &target, &root) {
+        if layout == Layout::Checkout || stays_inside(&link, &target, &root) {
             bunraku_system::create_link(&target, &link)
                 .map_err(|cause| error!("cannot make the link {name:?}: {cause}"))?;
         } else {

@@ -1,6 +1,8 @@
 //! Modules from git repositories, through the machine's own `git` and its credentials.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result, Str, bail, error};
 use bunraku_http::without_login;
@@ -26,7 +28,7 @@ pub struct GitSource {
     pub references: Vec<Str>,
 }
 
-fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+pub(crate) fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     // It keeps the user's configuration and terminal, where ssh may ask for a passphrase.
     let mut command = Command::new("git")
         .environment(Environment::Inherited)
@@ -55,8 +57,32 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-fn line(folder: &Path, arguments: &[&str]) -> Result<Str> {
+pub(crate) fn line(folder: &Path, arguments: &[&str]) -> Result<Str> {
     git(folder, arguments).map(|output| String::from_utf8_lossy(&output).trim().into())
+}
+
+pub(crate) fn hide_login(error: &Diagnostic, url: &str) -> Diagnostic {
+    Diagnostic::new(error.message().replace(url, &without_login(url)))
+}
+
+/// Makes `git archive` give what a checkout would hold.
+pub(crate) fn archive_as_checked_out(repository: &Path) -> Result<()> {
+    let attributes = repository.join("info/attributes");
+    std::fs::create_dir_all(repository.join("info"))
+        .and_then(|()| std::fs::write(&attributes, "* -export-ignore -export-subst\n"))
+        .map_err(|cause| Diagnostic::io("write", &attributes, &cause))
+}
+
+/// The files that git tracks in the checkout at `folder`.
+pub fn tracked_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = git(
+        folder,
+        &["--git-dir=.git", "--work-tree=.", "ls-files", "-z"],
+    )?;
+    let names = listing
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty());
+    Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
 }
 
 /// The branch that is checked out at `folder`.
@@ -97,19 +123,10 @@ impl GitSource {
             .map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
         let repository = scratch.path();
         git(repository, &["init", "--quiet", "--bare", "--template="])?;
-        let hide = |error: Diagnostic| {
-            Diagnostic::new(
-                error
-                    .message()
-                    .replace(self.url.as_str(), &without_login(&self.url)),
-            )
-        };
-        let commit = self.find_commit(repository).map_err(hide)?;
-        // An archive would otherwise differ from a checkout.
-        let attributes = repository.join("info/attributes");
-        std::fs::create_dir(repository.join("info"))
-            .and_then(|()| std::fs::write(&attributes, "* -export-ignore -export-subst\n"))
-            .map_err(|cause| Diagnostic::io("write", &attributes, &cause))?;
+        let commit = self
+            .find_commit(repository)
+            .map_err(|error| hide_login(&error, &self.url))?;
+        archive_as_checked_out(repository)?;
         git(repository, &["archive", "--format=tar", &commit]).map(|archive| (commit, archive))
     }
 

@@ -108,6 +108,10 @@ impl Installed {
         }
     }
 
+    pub fn is_as_we_installed_it(&self) -> bool {
+        self.root.join(RECORD).exists() && matches!(self.local_changes(), Ok(None))
+    }
+
     /// Why replacing or removing it could lose someone's work.
     pub fn local_changes(&self) -> Result<Option<String>> {
         let record = self.record()?;

@@ -72,6 +72,9 @@ impl Installer<'_> {
             .download(release)
             .and_then(stage)
             .map_err(|error| error.context(&release.metadata))?;
+        if let Some(warning) = self.forge.deprecation(&release.metadata.name) {
+            self.log.warn(warning);
+        }
         Ok(staged.named(&release.metadata.name.short))
     }
 
@@ -324,13 +327,7 @@ impl Installer<'_> {
         } else if !self.options.force && !self.options.ignore_changes {
             staging::check_unchanged(module)?;
         }
-        // It leaves its place whole, so that a failure leaves no half of a module there.
-        let change = Change::new(&module.root, Some(module), None);
-        let bin = staging::scratch_in(module.root.parent().unwrap_or(&module.root))?;
-        std::fs::rename(&module.root, bin.path().join("old"))
-            .and_then(|()| bin.close())
-            .map_err(|cause| Diagnostic::io("remove", &module.root, &cause))?;
-        Ok(vec![change])
+        Ok(vec![staging::remove(module)?])
     }
 }
 

@@ -3,7 +3,8 @@
 //!
 //! An [`Installer`] installs one module (`installer`), a Puppetfile's (`sync`) or a Bolt project's
 //! (`project`). `resolve` chooses versions from the Forge's `api`. Each module is unpacked beside
-//! its place, and `staging` then moves all of them in, or none.
+//! its place, and `staging` then moves all of them in, or none. For a deploy, a [`Shelf`] keeps each
+//! release once, and [`Mirrors`] each repository.
 
 mod api;
 mod archive;
@@ -11,15 +12,20 @@ mod git;
 mod installed;
 mod installer;
 mod metadata;
-mod parallel;
+mod mirrors;
+pub mod parallel;
 mod project;
 mod puppetfile;
 mod resolve;
+mod shelf;
 mod staging;
 mod sync;
 
 pub use api::Forge;
-pub use git::GitSource;
+pub use git::{GitSource, tracked_files};
 pub use installer::{Installer, Options, Wanted};
-pub use puppetfile::Puppetfile;
+pub use mirrors::Mirrors;
+pub use puppetfile::{Declared, Puppetfile};
+pub use shelf::{Circumstances, Shelf, Shelved};
 pub use staging::Change;
+pub use sync::Purge;

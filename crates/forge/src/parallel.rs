@@ -1,15 +1,14 @@
 //! Work that waits for the network, some at a time.
 
-use bunraku_base::{Diagnostic, Result};
+use std::sync::{Arc, OnceLock};
+
+use bunraku_base::{Diagnostic, Map, Result};
 use parking_lot::Mutex;
 
 const THREAD_LIMIT: usize = 8;
 
 /// The results in the order of `items`. If some fail, the error names each of them.
-pub(crate) fn map<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
     let mut results: Vec<Option<Result<R>>> = items.iter().map(|_| None).collect();
     let queue = Mutex::new(items.iter().zip(&mut results));
     // A function of its own, so that the lock is free again before the work starts.
@@ -41,4 +40,20 @@ pub(crate) fn map<T: Sync, R: Send>(
         }
     }
     failure.map_or(Ok(done), Err)
+}
+
+/// Work that is done once for each key, by the first thread that needs it.
+pub(crate) struct Once<T>(Mutex<Map<String, Arc<OnceLock<Result<T>>>>>);
+
+impl<T> Default for Once<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Once<T> {
+    pub fn get(&self, key: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let slot = self.0.lock().entry(key.into()).or_default().clone();
+        slot.get_or_init(work).clone()
+    }
 }

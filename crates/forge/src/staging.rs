@@ -133,6 +133,16 @@ pub(crate) fn check_unchanged(module: &Installed) -> Result<()> {
     )
 }
 
+/// It leaves its place whole, so that a failure leaves no half of a module there.
+pub(crate) fn remove(module: &Installed) -> Result<Change> {
+    let change = Change::new(&module.root, Some(module), None);
+    let bin = scratch_in(module.root.parent().unwrap_or(&module.root))?;
+    std::fs::rename(&module.root, bin.path().join("old"))
+        .and_then(|()| bin.close())
+        .map_err(|cause| Diagnostic::io("remove", &module.root, &cause))?;
+    Ok(change)
+}
+
 /// Puts all of them in their places, or none.
 pub(crate) fn commit(staged: &[Staged], overrides_changes: bool) -> Result<Vec<Change>> {
     let mut changes = Vec::new();

@@ -1,16 +1,23 @@
-//! Installing all the modules of a Puppetfile, side by side. Only those that it names are
-//! installed.
+//! Installing all the modules of a Puppetfile, side by side, and removing those that it has
+//! dropped. No dependency is installed.
 
 use std::path::Path;
 
-use bunraku_base::{Diagnostic, Result, Source, Str, error};
-use bunraku_value::SemVer;
+use bunraku_base::{Diagnostic, OrderedSet, Result, Str, error};
 
 use crate::installed::{Installed, write_record};
 use crate::metadata::Need;
 use crate::puppetfile::{CONTROL_BRANCH, Declared, LATEST, Puppetfile};
-use crate::staging::{Change, Staged};
+use crate::staging::{self, Change, Staged};
 use crate::{GitSource, Installer, Wanted, git, parallel};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purge {
+    /// As r10k does.
+    Everything,
+    /// Nobody's work is lost.
+    WhatWeInstalled,
+}
 
 /// A path that a project's file gives is from that file's folder.
 pub(crate) fn anchored(location: &Str, base: &Path) -> Str {
@@ -51,24 +58,32 @@ impl<'a> Installer<'a> {
         })
     }
 
-    /// `folder` replaces the Puppetfile's own folders of modules.
-    pub fn install_puppetfile(&self, path: &Path, folder: Option<&Path>) -> Result<Vec<Change>> {
-        let puppetfile = Puppetfile::parse(&*Source::read(path)?)?;
-        let base = path.parent().unwrap_or(path);
+    /// `base` is the folder that the Puppetfile's paths start from.
+    pub fn install_puppetfile(&self, puppetfile: &Puppetfile, base: &Path) -> Result<Vec<Change>> {
         let other = self.for_forge(puppetfile.forge.as_deref(), None);
-        let stage = |module: &Declared| {
-            let folder = folder.map_or_else(|| base.join(&module.folder), Path::to_path_buf);
-            other
-                .as_ref()
-                .unwrap_or(self)
-                .stage_declared(module, base, &folder)
-        };
-        self.commit(
-            &parallel::map(&puppetfile.modules, stage)?
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>(),
-        )
+        let installer = other.as_ref().unwrap_or(self);
+        let stage =
+            |module: &Declared| installer.stage_declared(module, base, &base.join(&module.folder));
+        let staged = parallel::map(&puppetfile.modules, stage)?;
+        self.commit(&Vec::from_iter(staged.into_iter().flatten()))
+    }
+
+    /// Removes what lies among the Puppetfile's modules and is none of them.
+    pub fn purge(&self, puppetfile: &Puppetfile, base: &Path, purge: Purge) -> Result<Vec<Change>> {
+        let folders = OrderedSet::from_iter(puppetfile.modules.iter().map(|module| &module.folder));
+        let mut changes = Vec::new();
+        for folder in folders {
+            for entry in base.join(folder).read_dir().into_iter().flatten().flatten() {
+                let is_dropped = puppetfile.has_dropped(&folder.join(entry.file_name()));
+                let Some(module) = Installed::at(entry.path()).filter(|_| is_dropped) else {
+                    continue;
+                };
+                if purge == Purge::Everything || module.is_as_we_installed_it() {
+                    changes.push(staging::remove(&module)?);
+                }
+            }
+        }
+        Ok(changes)
     }
 
     /// The module in `folder`, unless `--force` is to undo someone's changes to it.
@@ -131,7 +146,7 @@ impl<'a> Installer<'a> {
             return Ok(None);
         }
         let spec = staged.root.join("spec");
-        if module.excludes_spec && spec.is_dir() {
+        if module.excludes_spec == Some(true) && spec.is_dir() {
             std::fs::remove_dir_all(&spec)
                 .map_err(|cause| Diagnostic::io("remove", &spec, &cause))?;
             write_record(&staged.root, new_revision.as_deref())?;
@@ -154,26 +169,7 @@ impl<'a> Installer<'a> {
         if versions != Some(LATEST) && old.as_ref().is_some_and(|old| need.versions.includes(old)) {
             return Ok(None);
         }
-        let releases = self.forge.releases(&need.name)?;
-        let release = match releases
-            .iter()
-            .find(|release| need.versions.includes(&release.metadata.version))
-        {
-            Some(listed) => Some(listed.clone()),
-            None => versions
-                .and_then(|text| SemVer::parse(text).ok())
-                .map(|exact| self.forge.pinned(&need.name, &exact))
-                .transpose()?
-                .flatten(),
-        };
-        let release = release.ok_or_else(|| {
-            error!(
-                "{} has no release of {} {}",
-                self.forge.shown(),
-                need.name,
-                need.versions
-            )
-        })?;
+        let release = self.forge.newest(&need, versions)?;
         if Some(&release.metadata.version) == old.as_ref() {
             return Ok(None);
         }

@@ -17,6 +17,7 @@ mod transport;
 mod web;
 
 pub use client::Client;
+pub use proxy::use_proxy;
 pub use puppetdb::PuppetDb;
 pub use request::{Request, encode, form, without_login};
 pub use response::Response;

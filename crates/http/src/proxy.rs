@@ -68,6 +68,24 @@ fn covers(pattern: &str, host: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
+/// Makes the proxy at this address that of the settings.
+pub fn use_proxy(address: &str, settings: &mut Settings) -> Result<()> {
+    let url = url::Url::parse(address)
+        .map_err(|cause| error!("the proxy's address is not valid: {cause}"))?;
+    let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+    settings.set(keys::HTTP_PROXY_HOST, url.host_str().unwrap_or_default());
+    settings.set(
+        keys::HTTP_PROXY_PORT,
+        &url.port_or_known_default().unwrap_or(80).to_string(),
+    );
+    settings.set(keys::HTTP_PROXY_USER, &decoded(url.username()));
+    settings.set(
+        keys::HTTP_PROXY_PASSWORD,
+        &decoded(url.password().unwrap_or_default()),
+    );
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::is_exception;

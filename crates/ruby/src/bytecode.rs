@@ -50,11 +50,11 @@ impl Bytecode {
     }
 
     /// A failure only costs the next process some time.
-    pub fn save(self) {
-        if self.is_saved {
+    pub fn save(&mut self) {
+        if std::mem::replace(&mut self.is_saved, true) {
             return;
         }
-        let stored = Hash::from_iter([(self.maker, self.features)]);
+        let stored = Hash::from_iter([(self.maker.clone(), self.features())]);
         let mut bytes = Vec::new();
         if wire::write(&mut bytes, &stored.into(), &mut Handles::default()).is_ok() {
             let _ = write_private(&self.path, &bytes, 0o600);

@@ -40,6 +40,21 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// For Ruby that belongs to no environment.
+    pub fn bare(program: Option<PathBuf>) -> Self {
+        Self {
+            program,
+            timeout: None,
+            environment: "production".into(),
+            modules: Vec::new(),
+            libraries: Vec::new(),
+            settings: None,
+            sharing: Sharing::default(),
+            watch: Arc::default(),
+            isolation: Isolation::default(),
+        }
+    }
+
     /// The `lib` folders, in the order in which Ruby searches them.
     pub fn load_path(&self) -> impl Iterator<Item = PathBuf> {
         let of_modules = self.modules.iter().map(|(_, root)| root.join("lib"));

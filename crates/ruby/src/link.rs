@@ -143,6 +143,8 @@ impl Link {
         self.depth -= 1;
         if self.depth == 0 {
             self.refusals.clear();
+            // A compile's process may exit without ending its Ruby.
+            self.bytecode.iter_mut().for_each(Bytecode::save);
         }
     }
 
@@ -239,9 +241,6 @@ impl Link {
 
     /// Ruby ends by itself when the socket closes, and first runs its `at_exit` blocks and finalizers.
     pub fn end(&mut self) {
-        if let Some(bytecode) = self.bytecode.take() {
-            bytecode.save();
-        }
         let socket = self.socket.get_mut();
         let is_ending = self.failure.is_none()
             && socket.shutdown(Shutdown::Write).is_ok()

@@ -46,3 +46,5 @@ impl Context {
         self.console.clone()
     }
 }
+
+pub use transaction::search_path;

@@ -11,7 +11,7 @@ use bunraku_site::environments::native_is_on;
 use bunraku_value::{Hash, Object, Value};
 
 /// Where programs are looked for. The folders of root's tools are among them even under cron.
-pub(crate) fn search_path(settings: &Settings) -> String {
+pub fn search_path(settings: &Settings) -> String {
     let mut path = match settings.get(keys::PATH) {
         Some(path) => path.into(),
         None => std::env::var("PATH").unwrap_or_else(|_| "/usr/local/bin:/usr/bin:/bin".into()),

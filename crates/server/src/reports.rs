@@ -33,7 +33,7 @@ pub(crate) fn take(server: &Server, node: &str, report: &Value) -> Result<()> {
         report,
         ruby_setup: &ruby_setup,
         facts: &server.facts,
-        search_path: &std::env::var("PATH").unwrap_or_default(),
+        search_path: &bunraku_system::process::search_path().unwrap_or_default(),
     };
     let processors = processors(settings);
     let is_named = |name: &str| processors.iter().any(|processor| processor == name);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bunraku_system::accounts;
+use bunraku_system::process;
 
 use crate::keys;
 
@@ -30,7 +30,7 @@ impl Layout {
     pub fn of_this_machine() -> Self {
         Self {
             is_debian: has_debians_layout(Path::new("/")),
-            is_root: accounts::is_root(),
+            is_root: process::was_started_by_root(),
         }
     }
 }

@@ -3,11 +3,41 @@
 use std::ffi::CStr;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use rustix::param::page_size;
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::signals;
+use crate::{accounts, signals};
+
+/// Holds the number of a process that root has started, so that its children are not taken for it.
+const STARTED_BY_ROOT: &str = "BUNRAKU_STARTED_BY_ROOT";
+
+/// It stands for `PATH`, which a process with threads can't safely change.
+pub(crate) static OTHER_SEARCH_PATH: OnceLock<String> = OnceLock::new();
+
+/// Where this process and its children look for programs.
+pub fn search_path() -> Option<String> {
+    OTHER_SEARCH_PATH
+        .get()
+        .cloned()
+        .or_else(|| std::env::var("PATH").ok())
+}
+
+/// Only the first change counts.
+pub fn set_search_path(path: String) {
+    if search_path().as_ref() != Some(&path) {
+        let _ = OTHER_SEARCH_PATH.set(path);
+    }
+}
+
+/// It stays true when the process gives up root, and when it starts again.
+pub fn was_started_by_root() -> bool {
+    static FIRST_ANSWER: OnceLock<bool> = OnceLock::new();
+    *FIRST_ANSWER.get_or_init(|| {
+        accounts::is_root() || std::env::var(STARTED_BY_ROOT) == Ok(std::process::id().to_string())
+    })
+}
 
 pub fn set_niceness(niceness: i32) -> std::io::Result<()> {
     Ok(rustix::process::setpriority_process(None, niceness)?)
@@ -35,6 +65,7 @@ pub fn start_again(program: &Path) -> std::io::Error {
     std::process::Command::new(program)
         .arg0(arguments.next().unwrap_or_default())
         .args(arguments)
+        .envs(was_started_by_root().then(|| (STARTED_BY_ROOT, std::process::id().to_string())))
         .exec()
 }
 

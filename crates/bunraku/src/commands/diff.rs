@@ -135,7 +135,7 @@ impl Diff {
 }
 
 /// The environment need not be installed: only its name counts, which both sides share.
-fn environment_options(settings: &Settings) -> Result<EnvironmentOptions> {
+pub fn environment_options(settings: &Settings) -> Result<EnvironmentOptions> {
     let mut options = environments::options(settings, PRODUCTION, None)?;
     options.name = settings.get(keys::ENVIRONMENT);
     options.folder.set_file_name(options.name.as_str());

@@ -12,6 +12,7 @@ mod check;
 mod completions;
 pub mod config;
 mod console;
+pub mod deploy;
 mod describe;
 mod diff;
 mod doctor;
@@ -59,6 +60,7 @@ pub const ALL: &[Command] = &[
     Command::of::<completions::Completions>(),
     Command::of::<config::Config>(),
     Command::of::<console::Console>(),
+    Command::of::<deploy::Deploy>(),
     Command::of::<describe::Describe>(),
     Command::of::<diff::Diff>(),
     Command::of::<doctor::Doctor>(),
@@ -78,6 +80,7 @@ pub const ALL: &[Command] = &[
     Command::of::<plugin::Plugin>(),
     Command::of::<puppetserver::Puppetserver>(),
     Command::of::<query::Query>(),
+    Command::of::<deploy::r10k::R10k>(),
     Command::of::<resource::Resource>(),
     Command::of::<backup::Restore>(),
     Command::of::<server::Server>(),

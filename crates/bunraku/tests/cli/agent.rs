@@ -101,7 +101,7 @@ fn a_bad_or_foreign_catalog_harms_neither_the_machine_nor_the_cache() {
         .answer("/catalog/", "200 OK", r#"{"resources": ["#);
     node.sandbox.write("out", "drift");
     node.run("")
-        .says(2, &["POST https://127.0.0.1:", "Using the cached catalog"]);
+        .says(2, &["POST https://127.0.0.1:", "Using cached catalog"]);
     assert_eq!(node.sandbox.read("out"), "first");
     assert_eq!(node.sandbox.read(CACHE), cached);
 }

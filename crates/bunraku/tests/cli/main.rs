@@ -11,6 +11,7 @@ mod architecture;
 mod check;
 mod config;
 mod conformance;
+mod deploy;
 mod diff;
 mod early_exits;
 mod erb;

@@ -340,6 +340,6 @@ fn the_key_goes_only_to_the_forge_that_it_is_for() {
             .map(|line| line.ends_with("bearer secret"))
             .collect()
     };
-    assert_eq!(have_key(&site.forge), [true]);
-    assert_eq!(have_key(&other), [false; 5]);
+    assert_eq!(have_key(&site.forge), [true; 2]);
+    assert_eq!(have_key(&other), [false; 6]);
 }

@@ -204,7 +204,7 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
         ("facts.json", "{}"),
     ]);
     // Files that have only just been written are not trusted to stay as they are.
-    std::thread::sleep(std::time::Duration::from_millis(2100));
+    std::thread::sleep(std::time::Duration::from_millis(3100));
     let compile = |code: &str| {
         sandbox.write(SITE, code);
         sandbox.run_line("catalog compile --facts facts.json --profile")

@@ -106,3 +106,16 @@ fn doctor_names_what_differs_with_its_cure() {
     ];
     doctor().says(1, &causes);
 }
+
+#[test]
+fn facts_and_their_programs_have_puppets_search_path() {
+    let sandbox = Sandbox::new(&[("var/facts.d/seen.sh", "#!/bin/sh\necho seen=$PATH")]);
+    for (flags, wanted) in [
+        (&[][..], "/usr/bin:/bin:/usr/sbin:/sbin"),
+        (&["--path", "/sbin:/usr/bin"], "/sbin:/usr/bin:/usr/sbin"),
+    ] {
+        let mut command = sandbox.command(&["apply", "-e", "notice([$facts[path], $facts[seen]])"]);
+        let outcome = sandbox.finish(command.args(flags).env("PATH", "/usr/bin:/bin"));
+        outcome.says(0, &[&format!("[{wanted}, {wanted}]")]);
+    }
+}

@@ -67,7 +67,7 @@ const ALL: &[(&str, Resolver)] = &[
     ("networking", networking::resolve),
     ("os", os::resolve),
     ("partitions", partitions::resolve),
-    ("path", |_| std::env::var("PATH").ok().into()),
+    ("path", |_| bunraku_system::process::search_path().into()),
     ("processors", processors::resolve),
     ("ruby", ruby::resolve),
     ("ssh", ssh::resolve),

@@ -4,7 +4,7 @@ mod statements;
 
 use std::path::{Component, Path, PathBuf};
 
-use bunraku_base::{Result, Source, Str, bail, error};
+use bunraku_base::{Log, Result, Source, Str, bail, error};
 use bunraku_value::Value;
 
 use self::statements::Statement;
@@ -15,6 +15,8 @@ use crate::{GitSource, Wanted};
 pub(crate) const CONTROL_BRANCH: &str = ":control_branch";
 /// The newest release, whatever is installed.
 pub(crate) const LATEST: &str = ":latest";
+
+const MODULEDIR: &str = "modules";
 
 const OPTIONS: [&str; 12] = [
     "git",
@@ -33,17 +35,34 @@ const OPTIONS: [&str; 12] = [
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Puppetfile {
-    pub(crate) forge: Option<Str>,
-    pub(crate) modules: Vec<Declared>,
+    pub forge: Option<Str>,
+    pub modules: Vec<Declared>,
+    /// The folders of the modules that are part of the repository itself.
+    pub local: Vec<PathBuf>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Declared {
+pub struct Declared {
     pub name: Str,
     /// The folder of modules that it goes to, from that of the Puppetfile.
     pub folder: PathBuf,
     pub wanted: Wanted,
-    pub excludes_spec: bool,
+    /// `None` leaves it to the command.
+    pub excludes_spec: Option<bool>,
+}
+
+impl Declared {
+    /// From the Puppetfile's folder.
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(self.name.as_str())
+    }
+}
+
+fn cleaned(path: &str) -> PathBuf {
+    Path::new(path)
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect()
 }
 
 fn text(value: &Value) -> Option<Str> {
@@ -116,11 +135,33 @@ impl Statement {
 }
 
 impl Puppetfile {
+    /// Reads one of plain values. Nothing is run.
     pub fn parse(source: &Source) -> Result<Self> {
         source.check_line_ends()?;
+        Self::of(statements::read(source)?, Path::new(MODULEDIR))
+    }
+
+    /// Reads any, in Ruby if need be. `moduledir` holds until the file names another.
+    pub fn load(
+        path: &Path,
+        moduledir: Option<&Path>,
+        ruby: Option<&Path>,
+        log: &dyn Log,
+    ) -> Result<Self> {
+        let source = Source::read(path)?;
+        source.check_line_ends()?;
+        let statements = match statements::read(&source) {
+            Ok(plain) => plain,
+            Err(unread) => statements::run(&source, ruby, log)
+                .map_err(|error| error.at(unread.location().cloned()))?,
+        };
+        Self::of(statements, moduledir.unwrap_or(Path::new(MODULEDIR)))
+    }
+
+    fn of(statements: Vec<Statement>, moduledir: &Path) -> Result<Self> {
         let mut puppetfile = Self::default();
-        let mut folder = PathBuf::from("modules");
-        for statement in statements::read(source)? {
+        let mut folder = moduledir.to_owned();
+        for statement in statements {
             puppetfile
                 .add(&statement, &mut folder)
                 .map_err(|error| error.at(statement.location))?;
@@ -130,9 +171,21 @@ impl Puppetfile {
 
     /// The folder that each module is installed in, from that of the Puppetfile.
     pub fn module_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.modules
-            .iter()
-            .map(|module| module.folder.join(module.name.as_str()))
+        self.modules.iter().map(Declared::path)
+    }
+
+    /// Whether `path` lies directly in a folder of its modules, and is none of them.
+    pub fn has_dropped(&self, path: &Path) -> bool {
+        let listed = || self.module_folders().chain(self.local.iter().cloned());
+        let is_managed = |folder: &Path| {
+            !folder.as_os_str().is_empty() && listed().any(|one| one.parent() == Some(folder))
+        };
+        let is_hidden = path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        path.parent().is_some_and(is_managed)
+            && !is_hidden
+            && !listed().any(|one| one.starts_with(path))
     }
 
     fn add(&mut self, statement: &Statement, folder: &mut PathBuf) -> Result<()> {
@@ -150,12 +203,9 @@ impl Puppetfile {
         }
         match statement.call.as_str() {
             "forge" => self.forge = Some(first),
-            "moduledir" => *folder = first.as_str().into(),
-            _ if statement.option("local").is_some_and(Value::is_truthy) => {}
+            "moduledir" => *folder = cleaned(&first),
             _ => {
-                let own_folder = statement
-                    .text("install_path")
-                    .map(|path| PathBuf::from(path.as_str()));
+                let own_folder = statement.text("install_path").map(|path| cleaned(&path));
                 let is_inside = |path: &Path| {
                     path.components()
                         .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
@@ -164,7 +214,14 @@ impl Puppetfile {
                     bail!("install_path must be a relative path below the Puppetfile's folder");
                 }
                 let name = short_name(&first)?;
+                // Other content than modules keeps its `spec`.
+                let excludes_spec = statement.option("exclude_spec").map(Value::is_truthy);
+                let excludes_spec = excludes_spec.or(own_folder.is_some().then_some(false));
                 let folder = own_folder.unwrap_or_else(|| folder.clone());
+                if statement.option("local").is_some_and(Value::is_truthy) {
+                    self.local.push(folder.join(name.as_str()));
+                    return Ok(());
+                }
                 if self
                     .modules
                     .iter()
@@ -172,9 +229,6 @@ impl Puppetfile {
                 {
                     bail!("the module {name} is declared twice");
                 }
-                let excludes_spec = statement
-                    .option("exclude_spec")
-                    .is_some_and(Value::is_truthy);
                 self.modules.push(Declared {
                     name,
                     folder,
@@ -205,10 +259,11 @@ mod tests {
             name: "b".into(),
             folder: "modules".into(),
             wanted: Wanted::Git(source),
-            excludes_spec: false,
+            excludes_spec: None,
         }];
         let table = [
             "mod 'a/b', :git => 'u', :tag => 'v1'",
+            "mod 'b', \\\n  git: 'u', \\\r\n  ref: 'v1'",
             "# café\r\n\r\nmod \"a-b\", # why\r\n  git: 'u',\r\n\r\n  ref: \"v1\"\r\n",
             "mod('b', {\n 'git' => 'u', branch:\n 'v1',\n});",
             "=begin\nmod 'x'\n=end\nmod 'own', local: true; mod 'b', type: :git, source: 'u', version: 'v1'",

@@ -1,8 +1,11 @@
 //! The part of Ruby in which a Puppetfile declares things: calls whose arguments are literals.
-//! Nothing is run.
+//! Only a file with more than that is run.
 
-use bunraku_base::{Diagnostic, Location, Result, Source, Str, error};
-use bunraku_value::Value;
+use std::path::Path;
+
+use bunraku_base::{Diagnostic, Location, Log, Result, Source, Str, error};
+use bunraku_ruby::{Host, Request, Setup};
+use bunraku_value::{Hash, Value};
 
 /// Such as `mod 'a', git: 'b'`.
 pub(super) struct Statement {
@@ -32,6 +35,34 @@ pub(super) fn read(source: &Source) -> Result<Vec<Statement>> {
     Ok(statements)
 }
 
+/// The same, of a file that needs Ruby.
+pub(super) fn run(source: &Source, ruby: Option<&Path>, log: &dyn Log) -> Result<Vec<Statement>> {
+    let host = Host::start(
+        Setup::bare(ruby.map(Path::to_owned)),
+        "a Puppetfile with more than plain values",
+        log,
+    )?;
+    let request = Request::RunPuppetfile {
+        path: source.name(),
+        text: source.text(),
+    };
+    let calls: Vec<((Str, u32), Vec<Value>, Hash)> = host.call_alone(request, log)?;
+    let statement =
+        |((call, line), arguments, options): ((Str, u32), Vec<Value>, Hash)| Statement {
+            call,
+            arguments,
+            options: options
+                .iter()
+                .map(|(name, value)| (name.to_string().into(), value.clone()))
+                .collect(),
+            location: Location::Line {
+                file: source.name().clone(),
+                line,
+            },
+        };
+    Ok(calls.into_iter().map(statement).collect())
+}
+
 impl<'a> Reader<'a> {
     fn location(&self) -> Location {
         let line = self
@@ -44,14 +75,18 @@ impl<'a> Reader<'a> {
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
-        error!("expected {what}")
-            .at(self.location())
-            .hint("a Puppetfile is read, not run: it can hold forge, moduledir and mod, with plain values")
+        error!("expected {what}").at(self.location())
     }
 
     /// To the next token, or the end of the line.
     fn skip_blanks(&mut self) {
         self.rest = self.rest.trim_start_matches([' ', '\t', '\r']);
+        while let Some(next_line) = ["\\\n", "\\\r\n"]
+            .iter()
+            .find_map(|end| self.rest.strip_prefix(end))
+        {
+            self.rest = next_line.trim_start_matches([' ', '\t']);
+        }
         if self.rest.starts_with('#') {
             self.rest = self.rest.trim_start_matches(|letter| letter != '\n');
         }

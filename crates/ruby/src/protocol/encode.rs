@@ -146,6 +146,7 @@ impl Request<'_> {
                 ("resources.step", fields)
             }
 
+            Self::RunPuppetfile { path, text } => ("puppetfile.run", fields![path, text]),
             Self::LoadProcessor(name) => ("reports.check", fields![name]),
             Self::ProcessReport {
                 processor,

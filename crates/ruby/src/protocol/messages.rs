@@ -127,6 +127,11 @@ pub enum Request<'a> {
         step: Step<'a>,
     },
 
+    /// Gives each call that it makes: its name and line, its arguments, and its options.
+    RunPuppetfile {
+        path: &'a str,
+        text: &'a str,
+    },
     /// Fails unless there is such a report processor, and it loads.
     LoadProcessor(&'a str),
     /// Runs a report processor.

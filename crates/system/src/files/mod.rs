@@ -64,6 +64,13 @@ pub fn sync_folder(folder: &Path) -> Result<()> {
         .map_err(|cause| Diagnostic::io("write to", folder, &cause))
 }
 
+/// Waits until all that was written to the folder's file system is on the disk.
+pub fn sync_file_system(folder: &Path) -> Result<()> {
+    File::open(folder)
+        .and_then(|handle| Ok(rustix::fs::syncfs(handle)?))
+        .map_err(|cause| Diagnostic::io("write to", folder, &cause))
+}
+
 /// Opens a file to append to. A new one is not readable by all.
 pub fn open_log(path: &Path) -> Result<File> {
     File::options()

@@ -71,6 +71,9 @@ fn spawn(builder: &mut std::process::Command) -> io::Result<std::process::Child>
 }
 
 fn set_variables(builder: &mut std::process::Command, command: &Command) {
+    if let Some(path) = crate::process::OTHER_SEARCH_PATH.get() {
+        builder.env("PATH", path);
+    }
     if command.environment != Environment::Inherited {
         for name in ["HOME", "USER", "LOGNAME"] {
             builder.env_remove(name);

@@ -89,7 +89,8 @@ fn install_modules(install: &ModuleInstall, options: &Options, cx: &Invocation) 
     };
     let installer = module::installer(&web, forge_options, cx);
     let changes = if install.no_resolve {
-        installer.install_puppetfile(&folder.join("Puppetfile"), Some(&folder.join(".modules")))?
+        let target = folder.join(".modules");
+        module::follow_puppetfile(&folder.join("Puppetfile"), Some(&target), &installer, cx)?
     } else {
         installer.install_project(&folder)?
     };

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use bunraku_base::{Result, Str, error};
-use bunraku_forge::{Change, GitSource, Installer, Wanted};
+use bunraku_forge::{Change, GitSource, Installer, Puppetfile, Purge, Wanted};
 use bunraku_http::WebClient;
+use bunraku_settings::keys;
 
 use super::{Common, installer, modulepath};
 use crate::commands::Invocation;
@@ -38,6 +39,28 @@ pub struct Install {
     project: Option<String>,
 }
 
+/// `target` replaces the Puppetfile's own folders of modules.
+pub fn follow_puppetfile(
+    path: &Path,
+    target: Option<&Path>,
+    installer: &Installer<'_>,
+    cx: &Invocation,
+) -> Result<Vec<Change>> {
+    let ruby = cx.settings.get(keys::RUBY_PATH);
+    let mut puppetfile = Puppetfile::load(path, None, ruby.as_deref(), cx.log())?;
+    let base = path.parent().unwrap_or(path);
+    let Some(target) = target else {
+        let mut changes = installer.install_puppetfile(&puppetfile, base)?;
+        changes.extend(installer.purge(&puppetfile, base, Purge::WhatWeInstalled)?);
+        return Ok(changes);
+    };
+    // That folder may hold the modules of other Puppetfiles too.
+    for module in &mut puppetfile.modules {
+        module.folder = target.into();
+    }
+    installer.install_puppetfile(&puppetfile, base)
+}
+
 impl Install {
     pub fn run(&self, web: &WebClient<'_>, cx: &Invocation) -> Result<Vec<Change>> {
         let installer = installer(web, self.common.options(), cx);
@@ -48,7 +71,7 @@ impl Install {
             return installer.install(&self.wanted(module)?, self.new_name.as_deref(), &folders);
         }
         if let Some(puppetfile) = &self.puppetfile {
-            return installer.install_puppetfile(&absolute(puppetfile)?, target.as_deref());
+            return follow_puppetfile(&absolute(puppetfile)?, target.as_deref(), &installer, cx);
         }
         if let Some(project) = &self.project {
             return installer.install_project(&absolute(project)?);
@@ -58,7 +81,7 @@ impl Install {
         if Installer::has_project(&here)? {
             installer.install_project(&here)
         } else if puppetfile.exists() {
-            installer.install_puppetfile(&puppetfile, target.as_deref())
+            follow_puppetfile(&puppetfile, target.as_deref(), &installer, cx)
         } else {
             Err(
                 error!("there is no Puppetfile here, and no bolt-project.yaml with modules")

@@ -12,6 +12,7 @@ use bunraku_settings::keys;
 use bunraku_site::environments;
 use bunraku_value::{Value, hash};
 
+pub use self::install::follow_puppetfile;
 use super::{Invocation, Subcommand};
 use crate::output::{self, Format, RenderAs};
 
@@ -143,7 +144,7 @@ fn as_data(change: &Change) -> Value {
     })
 }
 
-fn as_sentence(change: &Change) -> String {
+pub fn as_sentence(change: &Change) -> String {
     let name = &change.name;
     let path = change.path.display();
     match (&change.from, &change.to) {
