@@ -70,6 +70,9 @@ pub struct Deploy {
     #[serde(alias = "purge_whitelist")]
     pub(crate) purge_allowlist: Vec<String>,
     pub exclude_spec: bool,
+    pub generate_types: bool,
+    pub puppet_path: Option<PathBuf>,
+    pub puppet_conf: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -87,6 +90,9 @@ impl Default for Deploy {
             purge_levels: vec![PurgeLevel::Deployment, PurgeLevel::Puppetfile],
             purge_allowlist: Vec::new(),
             exclude_spec: true,
+            generate_types: false,
+            puppet_path: None,
+            puppet_conf: None,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! beside the live one, with its `record` and the `leftovers` that stay. Once the caller has
 //! approved it, `basedir` swaps a link.
 
+mod afterwards;
 mod basedir;
 mod config;
 mod leftovers;
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Log, Result, Str, bail, error};
 use bunraku_forge::{Installer, Mirrors, Shelf, parallel};
-use bunraku_system::{Command, Environment, FolderLock, sync_file_system};
+use bunraku_system::{FolderLock, sync_file_system};
 
 use crate::basedir::{Basedir, make_open_folders};
 pub use crate::config::Config;
@@ -280,25 +281,5 @@ impl Config {
             basedir.roll_back(environment)?;
         }
         Ok(Record::read(&first).unwrap_or_default())
-    }
-
-    /// Runs `postrun`, if there is one, with `$modifiedenvs` standing for these.
-    pub fn run_postrun(&self, environments: &[&str]) -> Result<()> {
-        if self.postrun.is_empty() {
-            return Ok(());
-        }
-        let words = self
-            .postrun
-            .iter()
-            .map(|word| word.replace("$modifiedenvs", &environments.join(" ")));
-        let command = Command::of(words)
-            .environment(Environment::Inherited)
-            .drop_excess_output();
-        let succeeded = command
-            .execute()
-            .and_then(|output| command.require_success(output));
-        succeeded
-            .map(drop)
-            .map_err(|error| error.context("postrun"))
     }
 }

@@ -10,6 +10,7 @@ use bunraku_system::private_temporary_folder;
 use bunraku_value::{Value, json, yaml};
 
 use crate::installed::Puppet;
+use crate::verdict::some_of;
 use crate::{Verdict, own_resources, unread_log};
 
 /// `apply` reads another section than the agent, so it is told these.
@@ -59,6 +60,14 @@ fn compare(path: &Path, settings: &Settings, puppet: &Puppet, verdict: &Verdict)
                 KEEP_PUPPET,
             );
         }
+    }
+    let shared = ours.keys().filter(|deed| theirs.contains_key(*deed));
+    let failing = Vec::from_iter(shared.filter_map(|deed| deed.strip_prefix("fail ")));
+    if !failing.is_empty() {
+        check.advise(
+            format_args!("what fails for both was not compared: {}", some_of(&failing)),
+            "mend what a run with --noop shows, and try again",
+        );
     }
     check.covered(format_args!(
         "{count} resources of the cached one, in noop by both"

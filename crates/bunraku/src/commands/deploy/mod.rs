@@ -149,7 +149,13 @@ impl Request<'_> {
             modules: self.modules,
             branch_override: self.branch_override,
         };
-        deployment.run(approve)
+        let mut outcome = deployment.run(approve)?;
+        let failures = outcome
+            .deployed
+            .iter()
+            .filter_map(|(name, _)| config.generate_types(name).err());
+        outcome.failures.extend(failures);
+        Ok(outcome)
     }
 }
 

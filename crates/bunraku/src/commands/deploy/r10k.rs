@@ -60,17 +60,15 @@ struct Deploy {
     /// The key for ssh
     #[arg(long, global = true, value_name = "FILE")]
     private_key: Option<String>,
-    /// Bunraku's server needs no generated types
-    #[arg(long, global = true, hide = true)]
+    /// Have Puppet generate types, for a Puppet Server
+    #[arg(long, global = true)]
     generate_types: bool,
-    /// They serve only that
-    #[arg(
-        long = "puppet-path",
-        alias = "puppet-conf",
-        global = true,
-        hide = true
-    )]
-    for_types: Vec<String>,
+    /// That Puppet
+    #[arg(long, global = true, value_name = "PROGRAM")]
+    puppet_path: Option<PathBuf>,
+    /// Its puppet.conf
+    #[arg(long, global = true, value_name = "FILE")]
+    puppet_conf: Option<PathBuf>,
     #[command(subcommand)]
     action: Action,
 }
@@ -162,6 +160,9 @@ impl Deploy {
     fn run(self, mut config: Config, cx: &Invocation) -> Result<u8> {
         config.cachedir = self.cachedir.or(config.cachedir);
         config.deploy.exclude_spec = self.exclude_spec.unwrap_or(config.deploy.exclude_spec);
+        config.deploy.generate_types |= self.generate_types;
+        config.deploy.puppet_path = self.puppet_path.or(config.deploy.puppet_path);
+        config.deploy.puppet_conf = self.puppet_conf.or(config.deploy.puppet_conf);
         if let Some(key) = self.private_key {
             config.use_private_key(key);
         }
