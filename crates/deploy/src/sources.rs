@@ -48,7 +48,13 @@ pub struct Branch<'s> {
 
 /// What r10k makes of a name with other signs than letters, digits and `_`.
 pub fn corrected(name: &str) -> String {
-    let letter = |byte: u8| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' };
+    let letter = |byte: u8| {
+        if byte.is_ascii_alphanumeric() {
+            byte.into()
+        } else {
+            '_'
+        }
+    };
     name.bytes().map::<char, _>(letter).collect()
 }
 

@@ -65,7 +65,10 @@ fn compare(path: &Path, settings: &Settings, puppet: &Puppet, verdict: &Verdict)
     let failing = Vec::from_iter(shared.filter_map(|deed| deed.strip_prefix("fail ")));
     if !failing.is_empty() {
         check.advise(
-            format_args!("what fails for both was not compared: {}", some_of(&failing)),
+            format_args!(
+                "what fails for both was not compared: {}",
+                some_of(&failing)
+            ),
             "mend what a run with --noop shows, and try again",
         );
     }
