@@ -154,6 +154,7 @@ impl<'a> Mirrors<'a> {
                     "rev-parse",
                     "--quiet",
                     "--verify",
+                    "--end-of-options",
                     &format!("{name}^{{commit}}"),
                 ],
             )
@@ -187,14 +188,7 @@ impl<'a> Mirrors<'a> {
                 .iter()
                 .find_map(|name| references.get(name.as_str()))
                 .cloned();
-            let unlisted = || {
-                if is_digest(name) || name == "HEAD" {
-                    commit(name)
-                } else {
-                    None
-                }
-            };
-            Some((name.clone(), listed.or_else(unlisted)?))
+            Some((name.clone(), listed.or_else(|| commit(name))?))
         };
         names.iter().find_map(find).ok_or_else(|| {
             error!(
