@@ -20,22 +20,40 @@ const QUESTION_FIELDS_LENGTH: usize = 4;
 /// After an answer's name: its type, class, time to live, and the length of its data.
 const ANSWER_FIELDS_LENGTH: usize = 10;
 
-#[link(name = "resolv")]
-unsafe extern "C" {
-    fn res_query(
-        name: *const c_char,
-        class: c_int,
-        kind: c_int,
-        answer: *mut u8,
-        room: c_int,
-    ) -> c_int;
-    fn dn_expand(
-        message: *const u8,
-        end: *const u8,
-        name: *const u8,
-        text: *mut c_char,
-        room: c_int,
-    ) -> c_int;
+/// `res_query`: the name, its class and type, and the room for the answer.
+type Query = unsafe extern "C" fn(*const c_char, c_int, c_int, *mut u8, c_int) -> c_int;
+/// `dn_expand`: the message's start and end, the name in it, and the room for its text.
+type Expand = unsafe extern "C" fn(*const u8, *const u8, *const u8, *mut c_char, c_int) -> c_int;
+
+/// Before 2.34, glibc has these in a library of their own, and with `__` before their names. No
+/// name links against both kinds.
+#[cfg(target_env = "gnu")]
+fn resolver() -> Option<(Query, Expand)> {
+    use libloading::Library;
+
+    static LIBRARY: std::sync::OnceLock<Option<Library>> = std::sync::OnceLock::new();
+    // SAFETY: it is part of the C library, it stays loaded, and the types are those of resolv.h.
+    unsafe {
+        let library = LIBRARY
+            .get_or_init(|| Library::new("libresolv.so.2").ok())
+            .as_ref()?;
+        let query = library
+            .get(b"res_query")
+            .or_else(|_| library.get(b"__res_query"));
+        let expand = library
+            .get(b"dn_expand")
+            .or_else(|_| library.get(b"__dn_expand"));
+        Some((*query.ok()?, *expand.ok()?))
+    }
+}
+
+#[cfg(not(target_env = "gnu"))]
+fn resolver() -> Option<(Query, Expand)> {
+    unsafe extern "C" {
+        fn res_query(_: *const c_char, _: c_int, _: c_int, _: *mut u8, _: c_int) -> c_int;
+        fn dn_expand(_: *const u8, _: *const u8, _: *const u8, _: *mut c_char, _: c_int) -> c_int;
+    }
+    Some((res_query, dn_expand))
 }
 
 pub struct SrvRecord {
@@ -47,7 +65,7 @@ pub struct SrvRecord {
 
 /// The records of `name`, in the order in which to try them. A failed look-up has none.
 pub fn srv_records(name: &str) -> Vec<SrvRecord> {
-    let Ok(name) = CString::new(name) else {
+    let (Ok(name), Some((res_query, _))) = (CString::new(name), resolver()) else {
         return Vec::new();
     };
     let mut answer = vec![0; ANSWER_LIMIT.into()];
@@ -67,6 +85,7 @@ pub fn srv_records(name: &str) -> Vec<SrvRecord> {
 
 /// The name at `at`, and where the field after it starts.
 fn name_at(message: &[u8], at: usize) -> Option<(String, usize)> {
+    let (_, dn_expand) = resolver()?;
     let whole = message.as_ptr_range();
     let start = message.get(at..)?.as_ptr();
     let mut text = [0_u8; NAME_LIMIT as usize];
