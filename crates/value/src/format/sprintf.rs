@@ -159,7 +159,7 @@ pub(super) fn convert(spec: &Spec, letter: char, value: &Value) -> Result<String
         ('p', _) => spec.text(&value.inspect().to_string()),
         ('c', Value::Str(text)) => spec.padded(&text.chars().take(1).collect::<String>()),
         ('c', _) => {
-            let code = value.as_f64().filter(|code| *code >= 0.0);
+            let code = value.as_f64().map(f64::trunc).filter(|code| *code >= 0.0);
             if code.is_some_and(|code| (0xD800..0xE000).contains(&(code as u32))) {
                 return Err(error!("%c of half a surrogate pair is not supported"));
             }
@@ -198,7 +198,8 @@ mod tests {
 
     #[test]
     fn directives_give_what_ruby_gives() {
-        let table: [(&str, Value, &str); 9] = [
+        let table: [(&str, Value, &str); 10] = [
+            ("%c", (-0.5).into(), "\0"),
             (
                 "%1$#x %1$.10x %1$+x %1$o",
                 (-255).into(),
