@@ -32,7 +32,7 @@ use bunraku_store::Store;
 use bunraku_system::{LockAttempt, PidLock};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 pub use http::{Target, serve};
 pub use user::give_up_root;
@@ -55,7 +55,7 @@ pub struct Server {
     health: health::Health,
     certificate_view: certificate_view::CertificateView,
     metrics: metrics::Metrics,
-    _pidfile: Option<PidLock>,
+    pidfile: Mutex<Option<PidLock>>,
 }
 
 /// Why a server has stopped serving.
@@ -109,7 +109,7 @@ impl Server {
             health: health::Health::new(&settings),
             certificate_view: Default::default(),
             metrics: metrics::Metrics::new(),
-            _pidfile: pidfile,
+            pidfile: pidfile.into(),
             settings,
             log,
         })
@@ -159,6 +159,8 @@ impl Server {
 
     /// Ends the compiles that nobody waits for, and all Ruby, and leaves the store whole.
     fn stop(&self) -> Result<()> {
+        // Threads still hold the server, so it is never dropped.
+        self.pidfile.lock().take();
         self.health.leave();
         let start = Instant::now();
         while self.health.has_compiles() && start.elapsed() < LEAVING_LIMIT {
