@@ -154,10 +154,7 @@ impl Deployment<'_> {
                         .get_or_insert_with(|| sync_file_system(&basedir.folder))
                         .clone()?;
                     basedir.swap(name, candidate.number, candidate.previous)?;
-                    let commit = Record::read(&candidate.folder)
-                        .unwrap_or_default()
-                        .signature;
-                    outcome.deployed.push((name.clone(), commit));
+                    outcome.deployed.push((name.clone(), candidate.commit));
                 }
                 Ok(())
             };

@@ -18,6 +18,7 @@ pub(crate) struct Candidate {
     pub number: u64,
     pub previous: Option<u64>,
     pub folder: PathBuf,
+    pub commit: String,
 }
 
 pub(crate) struct Builder<'a> {
@@ -94,6 +95,7 @@ impl Builder<'_> {
             number,
             previous,
             folder,
+            commit: record.signature,
         }))
     }
 

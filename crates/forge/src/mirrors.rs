@@ -160,8 +160,8 @@ impl<'a> Mirrors<'a> {
             )
             .ok()
         };
-        let is_digest =
-            |name: &str| name.len() >= 4 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_whole_digest =
+            |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let Some(first) = names.first() else {
             self.fetched(url)?;
             return Ok((
@@ -171,7 +171,7 @@ impl<'a> Mirrors<'a> {
             ));
         };
         let pinned = match self.stored(url)?.get(format!("{TAGS}{first}").as_str()) {
-            None if first.len() >= 40 && is_digest(first) => commit(first),
+            None if is_whole_digest(first) => commit(first),
             tag => tag.cloned(),
         };
         if let Some(commit) = pinned {

@@ -10,7 +10,7 @@ use sha2::Digest;
 use crate::metadata::Need;
 use crate::parallel::Once;
 use crate::puppetfile::{CONTROL_BRANCH, Declared, LATEST};
-use crate::staging::scratch_in;
+use crate::staging::{scratch_in, swap};
 use crate::{Installer, Mirrors, Wanted};
 
 /// An empty file beside each module, which is written last. Whatever is newer has been edited.
@@ -204,27 +204,20 @@ impl Slot<'_> {
             let new = scratch.path().join("new");
             let root = new.join(self.name);
             fill(&root)?;
-            self.put_in_place(&new, &holder)
+            self.complete(&new)
+                .and_then(|()| swap(&new, &holder, scratch.path()))
                 .map_err(|cause| Diagnostic::io("write", &holder, &cause))
         })?;
         Ok(Path::new(&key).join(self.name))
     }
 
-    fn put_in_place(&self, new: &Path, holder: &Path) -> std::io::Result<()> {
+    fn complete(&self, new: &Path) -> std::io::Result<()> {
         let spec = new.join(self.name).join("spec");
         if self.excludes_spec && spec.symlink_metadata().is_ok_and(|spec| !spec.is_file()) {
             std::fs::remove_dir_all(spec)?;
         }
         std::fs::write(new.join(MARK), "")?;
-        std::fs::set_permissions(new, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-        if holder.exists() && bunraku_system::exchange(new, holder).is_ok() {
-            return Ok(());
-        }
-        // Some file systems, such as NFS, can't do that in one step.
-        if holder.exists() {
-            std::fs::rename(holder, new.with_file_name("old"))?;
-        }
-        std::fs::rename(new, holder)
+        std::fs::set_permissions(new, std::os::unix::fs::PermissionsExt::from_mode(0o755))
     }
 }
 

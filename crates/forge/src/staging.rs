@@ -96,28 +96,30 @@ impl Staged {
         self.folder.join(self.name.as_str())
     }
 
-    /// Exchanges what is staged and what is in place, either of which may be missing. A second call
-    /// undoes the first.
+    /// A second call undoes the first.
     fn swap(&self) -> io::Result<()> {
-        let staged = &self.root;
-        let place = &self.destination();
-        match (
-            staged.symlink_metadata().is_ok(),
-            place.symlink_metadata().is_ok(),
-        ) {
-            (true, false) => std::fs::rename(staged, place),
-            (false, _) => std::fs::rename(place, staged),
-            (true, true) if exchange(staged, place).is_ok() => Ok(()),
-            // Some file systems, such as NFS, can't do that in one step.
-            (true, true) => {
-                let aside = self.scratch.path().join("aside");
-                std::fs::rename(place, &aside)?;
-                if let Err(cause) = std::fs::rename(staged, place) {
-                    let _ = std::fs::rename(&aside, place);
-                    return Err(cause);
-                }
-                std::fs::rename(aside, staged)
+        swap(&self.root, &self.destination(), self.scratch.path())
+    }
+}
+
+/// Exchanges what is staged and what is in place, either of which may be missing.
+pub(crate) fn swap(staged: &Path, place: &Path, scratch: &Path) -> io::Result<()> {
+    match (
+        staged.symlink_metadata().is_ok(),
+        place.symlink_metadata().is_ok(),
+    ) {
+        (true, false) => std::fs::rename(staged, place),
+        (false, _) => std::fs::rename(place, staged),
+        (true, true) if exchange(staged, place).is_ok() => Ok(()),
+        // Some file systems, such as NFS, can't do that in one step.
+        (true, true) => {
+            let aside = scratch.join("aside");
+            std::fs::rename(place, &aside)?;
+            if let Err(cause) = std::fs::rename(staged, place) {
+                let _ = std::fs::rename(&aside, place);
+                return Err(cause);
             }
+            std::fs::rename(aside, staged)
         }
     }
 }

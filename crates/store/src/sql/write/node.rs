@@ -27,10 +27,14 @@ impl Row {
         Self::place(column).map_or(&Value::Undef, |place| &self.0[place])
     }
 
+    fn is_active(&self) -> bool {
+        self.get("node_state").as_str() == Some("active")
+    }
+
     /// In JSON. Those of an inactive node do not count.
     fn causes(&self) -> Result<Vec<String>> {
         match Cell::of(self.get("causes")).decoded()? {
-            Value::Array(causes) if self.get("node_state").as_str() == Some("active") => {
+            Value::Array(causes) if self.is_active() => {
                 causes.iter().map(json::to_string).collect()
             }
             _ => Ok(Vec::new()),
@@ -61,7 +65,7 @@ impl Node {
     }
 
     pub fn is_active(&self) -> bool {
-        self.get("node_state").as_str() == Some("active")
+        self.row.is_active()
     }
 
     /// Whether the command is no older than the time in this column.
