@@ -21,13 +21,20 @@ pub struct Options {
     pub sources: Vec<PathBuf>,
 }
 
+impl Default for Options {
+    /// The defaults alone, whatever configuration files there are.
+    fn default() -> Self {
+        Self {
+            values: DEFAULTS.into_iter().collect(),
+            sources: Vec::new(),
+        }
+    }
+}
+
 impl Options {
     /// The defaults, then the files of the machine, the user, this folder and `EYAML_CONFIG`.
     pub fn configured() -> Result<Self> {
-        let mut options = Self {
-            values: DEFAULTS.into_iter().collect(),
-            sources: Vec::new(),
-        };
+        let mut options = Self::default();
         let mut files = vec![PathBuf::from("/etc/eyaml/config.yaml")];
         if let Some(home) = std::env::var_os("HOME").map(PathBuf::from) {
             options.set("gpg_gnupghome", &home.join(".gnupg").to_string_lossy());

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{Log, Map, Result, Source, Str, bail, error};
+use bunraku_base::{Diagnostic, Log, Map, Result, Source, Str, bail, error};
 use bunraku_system::{Access, edit_file};
 use bunraku_value::{SemVer, Value, yaml};
 
@@ -26,6 +26,45 @@ fn resolves(entry: &Value) -> bool {
     entry.get("resolve").is_none_or(Value::is_truthy)
 }
 
+fn entries_of(project: &Value) -> &[Value] {
+    let listed = project.get("modules").filter(|all| !all.is_undef());
+    listed.map_or(&[], Value::as_slice)
+}
+
+/// The text of a project's file with one more module. Its comments and line ends stay.
+fn with_module(text: &str, name: &str) -> String {
+    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut lines: Vec<String> = text.lines().map(String::from).collect();
+    let Some(head) = lines.iter().position(|line| line.starts_with("modules:")) else {
+        lines.extend(["modules:".into(), format!("  - {name}")]);
+        return lines.join(end) + end;
+    };
+    lines[head] = lines[head].replacen(" []", "", 1);
+    if let Some((listed, rest)) = lines[head]
+        .rsplit_once(']')
+        .filter(|(listed, _)| !listed.contains('#'))
+    {
+        lines[head] = format!("{listed}, {name}]{rest}");
+        return lines.join(end) + end;
+    }
+    let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let below = lines
+        .iter()
+        .enumerate()
+        .skip(head + 1)
+        .filter(|(_, line)| is_code(line));
+    let list: Vec<_> = below
+        .take_while(|(_, line)| line.starts_with([' ', '-']))
+        .collect();
+    let indentation = list
+        .first()
+        .and_then(|(_, line)| line.find('-'))
+        .unwrap_or(2);
+    let last = list.last().map_or(head, |(place, _)| *place);
+    lines.insert(last + 1, format!("{:indentation$}- {name}", ""));
+    lines.join(end) + end
+}
+
 impl Installer<'_> {
     /// Whether `folder` holds a project that lists modules.
     pub fn has_project(folder: &Path) -> Result<bool> {
@@ -33,20 +72,49 @@ impl Installer<'_> {
     }
 
     pub fn install_project(&self, folder: &Path) -> Result<Vec<Change>> {
+        self.install_listed(&read(folder)?, folder)
+    }
+
+    /// Lists a module of the Forge in the project, once it is installed with what it needs.
+    pub fn add_to_project(&self, folder: &Path, name: &str) -> Result<Vec<Change>> {
+        let wanted = Need::new(name, None)?.name;
         let project = read(folder)?;
+        let is_it = |entry: &Value| need_of(entry).is_ok_and(|need| need.name == wanted);
+        if entries_of(&project).iter().any(is_it) {
+            return self.install_listed(&project, folder);
+        }
+        let file = folder.join(FILE);
+        let old = std::fs::read_to_string(&file)
+            .map_err(|cause| Diagnostic::io("read", &file, &cause))?;
+        let text = with_module(&old, name);
+        let mut entries = entries_of(&project).to_vec();
+        entries.push(name.into());
+        let mut expected = project.as_hash().cloned().unwrap_or_default();
+        expected.insert("modules", entries);
+        let expected = Value::from(expected);
+        if yaml::parse(text.trim_start_matches('\u{feff}'), FILE)
+            .ok()
+            .as_ref()
+            != Some(&expected)
+        {
+            return Err(error!("cannot add to 'modules' as {FILE} writes them")
+                .hint(format!("add {name} there, and run 'bolt module install'")));
+        }
+        let changes = self.install_listed(&expected, folder)?;
+        edit_file(&file, text.as_bytes(), Access::mode(0o644))?;
+        Ok(changes)
+    }
+
+    fn install_listed(&self, project: &Value, folder: &Path) -> Result<Vec<Change>> {
         let forge = project
             .get("module-install")
             .and_then(|settings| settings.get("forge"));
         let setting = |name| forge.and_then(|forge| text(forge, name));
         let other = self.for_forge(setting("baseurl"), setting("authorization_token"));
-        let entries = project
-            .get("modules")
-            .filter(|all| !all.is_undef())
-            .map_or(&[][..], Value::as_slice);
         other
             .as_ref()
             .unwrap_or(self)
-            .install_entries(entries, folder)
+            .install_entries(entries_of(project), folder)
     }
 
     fn install_entries(&self, entries: &[Value], folder: &Path) -> Result<Vec<Change>> {
@@ -226,4 +294,27 @@ fn need_of(entry: &Value) -> Result<Need> {
 fn read(folder: &Path) -> Result<Value> {
     let source = Source::read(&folder.join(FILE))?;
     yaml::parse(source.text(), source.name())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_module;
+
+    #[test]
+    fn a_module_is_added_as_the_file_lists_them() {
+        for (old, new) in [
+            ("name: a", "name: a\nmodules:\n  - x-y\n"),
+            (
+                "modules: [] # none\r\nname: a\r\n",
+                "modules: # none\r\n  - x-y\r\nname: a\r\n",
+            ),
+            ("modules: [a-b]\n", "modules: [a-b, x-y]\n"),
+            (
+                "modules:\n# ours\n- git: g\n  ref: r\n\n# last\nname: a\n",
+                "modules:\n# ours\n- git: g\n  ref: r\n- x-y\n\n# last\nname: a\n",
+            ),
+        ] {
+            assert_eq!(with_module(old, "x-y"), new);
+        }
+    }
 }

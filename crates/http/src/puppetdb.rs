@@ -31,7 +31,7 @@ impl PuppetDb {
     }
 
     /// Submits a command about `node`, such as `replace_facts`, to the first of `servers` that
-    /// takes it.
+    /// takes it. Gives the answer, which holds the command's `uuid`.
     pub fn submit(
         &self,
         servers: &[String],
@@ -39,14 +39,13 @@ impl PuppetDb {
         version: u8,
         node: &str,
         payload: &str,
-    ) -> Result<()> {
+    ) -> Result<Value> {
         let query = form(&[
             ("command", command),
             ("version", &version.to_string()),
             ("certname", node),
         ]);
-        self.post(servers, &format!("cmd/v1?{query}"), payload)?;
-        Ok(())
+        self.post(servers, &format!("cmd/v1?{query}"), payload)
     }
 
     /// Removes all that it holds of `node`.

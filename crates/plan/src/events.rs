@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bunraku_base::Result;
 
-use crate::{Outcome, ResultSet, Target};
+use crate::{Outcome, ResultSet, Stream, Target};
 
 pub enum Event<'a> {
     PlanStarted(&'a str),
@@ -15,6 +15,12 @@ pub enum Event<'a> {
     TargetStarted(&'a Target),
     /// With how many of the step's targets have finished, and how many it has.
     TargetFinished(&'a Outcome, usize, usize),
+    /// A line that a program has printed, if the session streams.
+    Output(&'a Target, Stream, &'a str),
+    /// A line of the log of a catalog that is being applied.
+    Change(&'a Target, &'a str),
+    /// A step that does not run because of `noop`, with its targets.
+    LeftOut(&'a str),
     /// From `out::message`, or from `out::verbose` if the flag is set.
     Message(&'a str, bool),
 }

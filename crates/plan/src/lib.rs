@@ -4,15 +4,22 @@
 //! A [`Session`] is one run in a [`Project`]. It finds each [`Target`] in the `inventory`, does an
 //! [`Action`] on many at once over a `transport`, and gives a [`ResultSet`]. A [`Plan`] is Puppet
 //! code that the compiler evaluates, whose `functions` start such actions; one in YAML is
-//! translated first. All that the user sees or is asked goes through the [`Operator`].
+//! translated first. `plugins` give values to inventories and settings, and `bundled` holds the
+//! modules and Ruby classes that Bolt would bring. All that the user sees or is asked goes through the [`Operator`].
 
 mod actions;
+mod bundled;
 mod events;
 mod failure;
 mod functions;
 mod inventory;
+mod new_plan;
 mod plans;
+mod plugins;
 mod project;
+mod puppetdb;
+mod rerun;
+mod resources;
 mod results;
 mod session;
 mod tasks;
@@ -27,5 +34,10 @@ pub use inventory::Target;
 pub use plans::Plan;
 pub use project::Project;
 pub use results::{Outcome, ResultSet, to_data};
-pub use session::{Session, SessionOptions};
+pub use session::{Session, SessionOptions, TrustedData};
 pub use tasks::Task;
+pub use transport::Stream;
+pub use transport::options::config_for_all_transports;
+
+/// The release of Bolt whose behaviour this follows. `bundled/bolt-interface` has it too.
+pub const BOLT_VERSION: &str = "4.0.0";

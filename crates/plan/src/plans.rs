@@ -30,11 +30,13 @@ impl Session {
     pub fn plan(&self, name: &str) -> Fallible<Plan> {
         let name = bunraku_base::names::canonical(name);
         let Some((root, file)) = self.plan_file(&name) else {
+            let error = error!("there is no plan '{name}'")
+                .suggest(&name, self.plan_names())
+                .hint("'plan show' lists them");
+            let module = name.split("::").next().unwrap_or_default();
             return Err(Failure::of(
                 "bolt/unknown-plan",
-                error!("there is no plan '{name}'")
-                    .suggest(&name, self.plan_names())
-                    .hint("'plan show' lists them"),
+                self.explain_absence(error, module),
             ));
         };
         let mut source = Source::read(&file)?;

@@ -20,7 +20,7 @@ const SAMPLE_INVENTORY: &str = "\
 #   ssh: {user: root}
 ";
 /// The settings that have an effect, or that we have no need of. Any other gets a warning.
-const HONOURED: [&str; 20] = [
+const HONOURED: [&str; 30] = [
     "name",
     "modulepath",
     "modules",
@@ -41,6 +41,16 @@ const HONOURED: [&str; 20] = [
     "puppetdb",
     "puppetdb-instances",
     "default-puppetdb",
+    "plugins",
+    "plugin-cache",
+    "plugin-hooks",
+    "rerunfile",
+    "save-rerun",
+    "stream",
+    "log",
+    "trusted-external-command",
+    "compile-concurrency",
+    "future",
 ];
 
 pub struct Project {
@@ -94,6 +104,25 @@ fn find_folder(given: Option<&Path>) -> Result<PathBuf> {
     Ok(own_path("bolt"))
 }
 
+/// A value of another kind would be passed over in silence.
+fn check_kinds(settings: &Hash) -> Result<()> {
+    for (key, value) in settings.iter().filter(|(_, value)| !value.is_undef()) {
+        let wanted = match key.as_str().unwrap_or_default() {
+            "color" | "save-rerun" | "stream" if value.as_bool().is_none() => "true or false",
+            "concurrency" if value.as_int().is_none_or(|count| count < 1) => "a number above 0",
+            "inventory-config" | "apply-settings" | "log" | "plugins" | "plugin-cache"
+            | "plugin-hooks" | "puppetdb" | "puppetdb-instances"
+                if value.as_hash().is_none() =>
+            {
+                "a hash"
+            }
+            _ => continue,
+        };
+        bail!("'{key}' must be {wanted}, not {}", value.described());
+    }
+    Ok(())
+}
+
 impl Project {
     /// The project in `given`, or the nearest one above the current folder, or the user's own.
     pub fn find(given: Option<&Path>, log: &dyn Log) -> Result<Self> {
@@ -118,6 +147,7 @@ impl Project {
                         .suggest(&key.to_string(), HONOURED),
                 );
             }
+            check_kinds(&layer).map_err(|error| error.context(file.display()))?;
             settings = deep_merge(&settings, &layer);
         }
         let project = Self { folder, settings };
@@ -137,12 +167,39 @@ impl Project {
             .map(|name| name.to_string().into())
     }
 
+    /// A path from a file of settings. It starts at the project, or at the home folder after `~/`.
+    pub fn locate(&self, path: &str) -> PathBuf {
+        match path.strip_prefix("~/") {
+            Some(inner) => in_home(inner),
+            None => self.folder.join(path),
+        }
+    }
+
     pub fn path(&self, setting: &str, default: &str) -> PathBuf {
-        self.folder.join(
-            self.settings
-                .get_str(setting)
-                .map_or_else(|| default.into(), Value::to_string),
-        )
+        let given = self.settings.get_str(setting);
+        self.locate(&given.map_or_else(|| default.into(), Value::to_string))
+    }
+
+    /// Nothing if the setting is not there.
+    pub fn switch(&self, setting: &str) -> Option<bool> {
+        self.settings.get_str(setting)?.as_bool()
+    }
+
+    /// They may still hold references.
+    pub(crate) fn plugin_settings(&self, plugin: &str) -> Value {
+        let setting = |name| self.settings.get_str(name).cloned();
+        if plugin == "puppetdb" {
+            let names = ["puppetdb", "puppetdb-instances"];
+            return Value::Hash(
+                names
+                    .into_iter()
+                    .map(|name| (name, setting(name)))
+                    .collect(),
+            );
+        }
+        setting("plugins")
+            .and_then(|all| all.get(plugin).cloned())
+            .into()
     }
 
     /// `given` replaces the project's own folders. Installed modules always come last.
@@ -154,7 +211,7 @@ impl Project {
         let own = || {
             let mut folders = Vec::new();
             for entry in configured.iter().map(Value::to_string) {
-                folders.extend(entry.split(':').map(|folder| self.folder.join(folder)));
+                folders.extend(entry.split(':').map(|folder| self.locate(folder)));
             }
             folders
         };
@@ -185,7 +242,10 @@ impl Project {
         let files = [
             (FILE, format!("---\nname: {name}\nmodules: []\n")),
             ("inventory.yaml", SAMPLE_INVENTORY.into()),
-            (".gitignore", ".modules/\n".into()),
+            (
+                ".gitignore",
+                ".modules/\n.plugin_cache.json\n.rerun.json\n".into(),
+            ),
         ];
         for (file, text) in files
             .iter()

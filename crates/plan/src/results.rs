@@ -6,12 +6,13 @@ use std::sync::Arc;
 use bunraku_base::{Result, Str, with_stack};
 use bunraku_value::{Array, Hash, Opaque, Value, hash, json};
 
+use crate::resources::ResourceInstance;
 use crate::{Failure, Target};
 
 /// The result of one action on one target.
 pub struct Outcome {
     pub target: Arc<Target>,
-    pub action: &'static str,
+    pub action: Str,
     /// The command, or the name of the task or file.
     pub object: Option<Str>,
     /// It has the key `_error` if the action failed.
@@ -30,14 +31,14 @@ impl Outcome {
         self.value.get_str("_error").is_none()
     }
 
-    fn status(&self) -> &'static str {
+    pub(crate) fn status(&self) -> &'static str {
         if self.is_ok() { "success" } else { "failure" }
     }
 
     pub fn to_data(&self) -> Hash {
         hash! {
             "target" => self.target.safe_name(),
-            "action" => self.action,
+            "action" => &self.action,
             "object" => self.object.as_ref(),
             "status" => self.status(),
             "value" => to_data(&self.value.clone().into()),
@@ -93,6 +94,9 @@ pub fn to_data(value: &Value) -> Value {
     with_stack(|| match value {
         _ if let Some(outcome) = value.as_opaque::<Outcome>() => outcome.to_data().into(),
         _ if let Some(results) = value.as_opaque::<ResultSet>() => results.to_data(),
+        _ if let Some(resource) = value.as_opaque::<ResourceInstance>() => {
+            to_data(&resource.to_hash().into())
+        }
         Value::Object(error) if value.type_name() == "Error" => {
             to_data(&Failure::from_data(&error.init_hash()).to_data().into())
         }
@@ -140,13 +144,19 @@ impl Opaque for Outcome {
             ("[]", [key]) => self.value.get(key).cloned().into(),
             ("target", []) => self.target.to_value(),
             ("value", []) => self.value.clone().into(),
-            ("action", []) => self.action.into(),
+            ("action", []) => (&self.action).into(),
             ("object", []) => self.object.as_ref().into(),
             ("ok", []) => self.is_ok().into(),
             ("status", []) => self.status().into(),
             ("message", []) => field("_output"),
             ("sensitive", []) => field("_sensitive"),
-            ("report" | "catalog", []) if self.action == "apply" => field(name),
+            ("report", []) if self.action == "apply" => field(name),
+            ("catalog", []) if self.action == "apply" => {
+                let secret = self.value.get_str("_sensitive");
+                secret
+                    .and_then(|secret| secret.unwrapped().get(name).cloned())
+                    .into()
+            }
             ("error", []) => {
                 return Some(
                     self.failure()

@@ -1,27 +1,33 @@
 //! One run: its project, inventory and connections, and the fan-out of an action over targets.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Log, Map, Result, Str, error};
+use bunraku_base::{Diagnostic, Log, Map, OrderedSet, Result, Str, error};
 use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness};
-use bunraku_value::{Hash, Value};
+use bunraku_value::{Hash, Value, hash, yaml};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::bundled::Bundled;
 use crate::failure::INTERRUPTED;
 use crate::functions::{self, Context};
-use crate::inventory::{Inventory, References, deep_merge};
+use crate::inventory::{AGENT_RUBY, Agent, Inventory};
 use crate::project::read_hash;
-use crate::transport::Connection;
+use crate::transport::{self, Connection};
 use crate::{Event, Failure, Fallible, Operator, Outcome, Project, ResultSet, Target};
 
 const DEFAULT_CONCURRENCY: usize = 100;
 
 const INVALID_INVENTORY: &str = "bolt.inventory/validation-error";
+/// It holds a whole inventory, as YAML or JSON.
+const INVENTORY_VARIABLE: &str = "BOLT_INVENTORY";
 /// How soon a wait notices that the run is stopped.
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Gives `$trusted['external']` for the name of a target.
+pub type TrustedData = Box<dyn Fn(&str) -> Result<Value> + Send + Sync>;
 
 pub struct SessionOptions {
     pub project: Project,
@@ -29,12 +35,19 @@ pub struct SessionOptions {
     pub environment: EnvironmentOptions,
     pub modulepath: Option<Vec<PathBuf>>,
     pub inventory: Option<PathBuf>,
+    /// False for a command that needs no targets, so that no plugin runs for them.
+    pub reads_inventory: bool,
     pub hiera_config: Option<PathBuf>,
     /// `transport`, and the options for each transport, from flags.
     pub config: Hash,
     pub concurrency: Option<usize>,
     /// Whether a target may get more than one command, so that its connection is worth keeping.
     pub keeps_connections: bool,
+    /// Only what supports noop runs, and is told to change nothing.
+    pub noop: bool,
+    /// The operator is told each line that a program prints.
+    pub streams: bool,
+    pub trusted_data: Option<TrustedData>,
     /// Set from outside to stop the run.
     pub stop: Arc<AtomicBool>,
     pub operator: Arc<dyn Operator>,
@@ -48,25 +61,30 @@ pub(crate) struct Binary {
     pub bytes: Vec<u8>,
 }
 
-fn read_inventory(options: &SessionOptions) -> Fallible<Inventory> {
-    let project = &options.project;
-    let file = match &options.inventory {
-        Some(file) if !file.is_file() => {
-            let message = format!("the inventory {} does not exist", file.display());
-            return Err(Failure::new("bolt/file-error", message));
+/// The inventory's data, and the name of where it is from. `given` is the file of the flag.
+fn read_inventory(given: Option<&Path>, project: &Project) -> Fallible<(Hash, String)> {
+    if let Some(text) = std::env::var_os(INVENTORY_VARIABLE) {
+        if given.is_some() {
+            let message = format!("give --inventoryfile or {INVENTORY_VARIABLE}, not both");
+            return Err(Failure::new("bolt/cli-error", message));
         }
-        Some(file) => file.clone(),
-        None => project.path("inventoryfile", "inventory.yaml"),
-    };
-    let configured = project
-        .settings
-        .get_str("inventory-config")
-        .and_then(Value::as_hash);
-    let defaults = deep_merge(&configured.cloned().unwrap_or_default(), &options.config);
-    let references = References::new(options.operator.clone());
-    read_hash(&file)
-        .and_then(|data| Inventory::new(&data, defaults, references))
-        .map_err(|error| Failure::of(INVALID_INVENTORY, error.context(file.display())))
+        let cause = match yaml::parse(&text.to_string_lossy(), INVENTORY_VARIABLE) {
+            Ok(Value::Hash(data)) => return Ok((data, INVENTORY_VARIABLE.into())),
+            Ok(_) => error!("{INVENTORY_VARIABLE} must hold an inventory, which is a hash")
+                .hint("--inventoryfile takes the name of a file"),
+            Err(error) => error,
+        };
+        return Err(Failure::of("bolt/parse-error", cause));
+    }
+    let default = project.path("inventoryfile", "inventory.yaml");
+    let file = given.unwrap_or(&default);
+    let is_named = given.is_some() || project.settings.get_str("inventoryfile").is_some();
+    if is_named && !file.exists() {
+        let message = format!("the inventory {} does not exist", file.display());
+        return Err(Failure::new("bolt/file-error", message));
+    }
+    let data = read_hash(file).map_err(|error| Failure::of("bolt/file-error", error))?;
+    Ok((data, file.display().to_string()))
 }
 
 /// What all threads of one run share.
@@ -82,6 +100,17 @@ pub struct Session {
     pub(crate) binaries: Mutex<Map<PathBuf, Arc<Binary>>>,
     /// The threads of `background`, which must end before the run does.
     pub(crate) futures: Mutex<Vec<Arc<functions::Future>>>,
+    pub(crate) bundled: Bundled,
+    /// Each plugin's, with their references resolved.
+    pub(crate) plugin_settings: Mutex<Map<Str, Hash>>,
+    pub(crate) noop: bool,
+    /// For [`Session::left_out_steps`].
+    pub(crate) left_out: Mutex<Vec<String>>,
+    pub(crate) streams: bool,
+    trusted_data: Option<TrustedData>,
+    /// The Ruby of this machine.
+    ruby: OnceLock<Option<PathBuf>>,
+    warned: Mutex<OrderedSet<String>>,
     inventory: Mutex<Inventory>,
     connections: Mutex<Map<Str, Arc<Connection>>>,
     concurrency: usize,
@@ -96,13 +125,17 @@ pub struct Session {
 
 impl Session {
     pub fn new(options: SessionOptions) -> Fallible<Arc<Self>> {
-        let inventory = read_inventory(&options)?;
         let project = options.project;
+        let (inventory, origin) = read_inventory(options.inventory.as_deref(), &project)?;
+        let bundled = Bundled::unpack()?;
+        let mut modulepath = project.modulepath(options.modulepath);
+        modulepath.push(bundled.modules());
         let shared = EnvironmentOptions {
             name: "bolt".into(),
             folder: project.folder.join(".no-environment"),
             project: project.name().map(|name| (name, project.folder.clone())),
-            modulepath: Some(project.modulepath(options.modulepath)),
+            modulepath: Some(modulepath),
+            libraries: vec![bundled.ruby_interface()],
             manifest: Some(Manifest::None),
             hiera_config: Some(
                 options
@@ -123,13 +156,28 @@ impl Session {
             .get_str("concurrency")
             .and_then(Value::as_int)
             .and_then(|count| usize::try_from(count).ok());
-        Ok(Arc::new(Self {
-            inventory: Mutex::new(inventory),
-            for_plans: Environment::new(EnvironmentOptions {
-                tasks: true,
-                ..shared
-            })?,
-            for_catalogs: Environment::new(for_catalogs)?,
+        let for_plans = Environment::new(EnvironmentOptions {
+            tasks: true,
+            ..shared
+        })?;
+        let for_catalogs = Environment::new(for_catalogs)?;
+        let setting = |name| project.settings.get_str(name).cloned();
+        let defaults = [
+            hash! { "config" => options.config },
+            hash! { "config" => setting("inventory-config"), "plugin_hooks" => setting("plugin-hooks") },
+        ];
+        let session = Arc::new_cyclic(|session| Self {
+            inventory: Mutex::new(Inventory::new(defaults, session.clone())),
+            for_plans,
+            for_catalogs,
+            bundled,
+            noop: options.noop,
+            streams: options.streams,
+            trusted_data: options.trusted_data,
+            plugin_settings: Mutex::default(),
+            left_out: Mutex::default(),
+            ruby: OnceLock::new(),
+            warned: Mutex::default(),
             concurrency: options
                 .concurrency
                 .or(configured)
@@ -146,7 +194,38 @@ impl Session {
             private: OnceLock::new(),
             opened: AtomicUsize::new(0),
             finished: Mutex::default(),
-        }))
+        });
+        if options.reads_inventory {
+            let loaded = session.inventory().load(inventory);
+            loaded.map_err(|error| Failure::of(INVALID_INVENTORY, error.context(origin)))?;
+        }
+        Ok(session)
+    }
+
+    pub(crate) fn warn_once(&self, warning: Diagnostic) {
+        if self.warned.lock().insert(warning.message().into()) {
+            self.log.warn(warning);
+        }
+    }
+
+    /// The Ruby that runs the tasks of a target with these options, if that is this machine.
+    pub(crate) fn ruby_for(&self, options: &Hash) -> Option<&Path> {
+        let is_local = options.get_str("transport").and_then(Value::as_str) == Some("local");
+        if !is_local || options.get_str("bundled-ruby") == Some(&Value::Bool(false)) {
+            return None;
+        }
+        let find = || bunraku_ruby::find_ruby(self.for_plans.options.ruby.as_deref());
+        self.ruby.get_or_init(find).as_deref()
+    }
+
+    /// Bolt lends this machine its own Ruby, and so the feature `puppet-agent`.
+    pub(crate) fn note_local_agent(&self, target: &Target) {
+        let agent = match self.ruby_for(&target.options()) {
+            Some(ruby) if ruby == Path::new(AGENT_RUBY) => Agent::Installed,
+            Some(_) => Agent::Pretended,
+            None => Agent::Unknown,
+        };
+        target.state().agent = agent;
     }
 
     pub(crate) fn inventory(&self) -> MutexGuard<'_, Inventory> {
@@ -174,8 +253,14 @@ impl Session {
         description
     }
 
+    /// Without the folder of the bundled modules.
     pub fn modulepath(&self) -> &[PathBuf] {
-        &self.for_plans.modulepath
+        let folders = self.for_plans.modulepath.split_last();
+        folders.map_or(&[], |(_bundled, own)| own)
+    }
+
+    pub fn bundled_modules(&self) -> PathBuf {
+        self.bundled.modules()
     }
 
     pub fn group_names(&self) -> Vec<Str> {
@@ -195,6 +280,9 @@ impl Session {
     pub fn compiler_for(self: &Arc<Self>, target: &Target, variables: &Hash) -> Result<Compiler> {
         let data = target.data();
         let mut node = Node::local(&target.name, data.facts);
+        if let Some(trusted_data) = &self.trusted_data {
+            node.trusted.insert("external", trusted_data(&target.name)?);
+        }
         let all = data
             .vars
             .iter()
@@ -218,6 +306,10 @@ impl Session {
         {
             return Ok(known.clone());
         }
+        let warnings = transport::options::check(&options);
+        for warning in warnings.map_err(|error| Failure::of("bolt/validation-error", error))? {
+            self.warn_once(warning);
+        }
         let private = self
             .private
             .get_or_init(|| bunraku_system::private_temporary_folder("bunraku."));
@@ -227,7 +319,12 @@ impl Session {
         let stem = folder
             .path()
             .join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
-        let connection = Arc::new(Connection::new(options, &stem, self.keeps_connections)?);
+        let connection = Arc::new(Connection::new(
+            options,
+            &stem,
+            &self.project,
+            self.keeps_connections,
+        )?);
         if let Some(mut closing) = connections
             .insert(target.name.clone(), connection.clone())
             .and_then(|old| old.close())
@@ -327,12 +424,16 @@ impl Session {
         }
     }
 
-    /// Waits for what still runs in the background, and ends the connections.
-    pub fn close(&self) {
+    pub fn wait_for_background(&self) {
         // The lock is not held while it waits, since a future may start another.
         while let Some(future) = { self.futures.lock().pop() } {
             future.finish_unwatched(&*self.log);
         }
+    }
+
+    /// Waits for what still runs in the background, and ends the connections.
+    pub fn close(&self) {
+        self.wait_for_background();
         let closing: Vec<_> = self
             .connections
             .lock()

@@ -3,11 +3,12 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use bunraku_base::names::is_module_name;
 use bunraku_base::{Result, Source, Str, bail, error, with_stack};
 use bunraku_compiler::function::Compile;
 use bunraku_value::{Hash, Type, Value, hash, json};
 
-use crate::{Failure, Fallible, Session};
+use crate::{Failure, Fallible, Session, Target};
 
 /// The extensions of a task's other files.
 const NOT_PROGRAMS: [&str; 3] = ["json", "md", "conf"];
@@ -19,6 +20,8 @@ pub struct Task {
     pub name: Str,
     pub metadata: Hash,
     pub module: PathBuf,
+    /// It comes with Bunraku.
+    pub(crate) is_bundled: bool,
     implementations: Vec<Implementation>,
 }
 
@@ -32,6 +35,8 @@ pub(crate) struct Implementation {
     pub input_method: Str,
     /// The features that a target needs for it.
     requirements: Vec<Value>,
+    /// It is for a target whose transport is `remote`.
+    is_remote: bool,
     /// By their names under the installation folder.
     pub files: Vec<(String, PathBuf)>,
 }
@@ -73,12 +78,10 @@ impl Session {
     pub fn task(&self, name: &str) -> Fallible<Task> {
         let (module, stem) = name.split_once("::").unwrap_or((name, "init"));
         let unknown = || {
-            Failure::of(
-                "bolt/unknown-task",
-                error!("there is no task '{name}'")
-                    .suggest(name, self.task_names())
-                    .hint("'task show' lists them"),
-            )
+            let error = error!("there is no task '{name}'")
+                .suggest(name, self.task_names())
+                .hint("'task show' lists them");
+            Failure::of("bolt/unknown-task", self.explain_absence(error, module))
         };
         let root = self.for_plans.modules().root(module).ok_or_else(unknown)?;
         let own: Vec<_> = files_in(&root.join("tasks"))
@@ -121,6 +124,7 @@ impl Session {
         Ok(Task {
             name: name.into(),
             module: root.into(),
+            is_bundled: root.starts_with(self.bundled.modules()),
             implementations: implementations
                 .map_err(|error| error.context(format_args!("the task {name}")))?,
             metadata,
@@ -142,21 +146,27 @@ impl Session {
             .ok_or_else(|| {
                 error!("an implementation needs the name of a file beside the metadata")
             })?;
+        let requirements = described.get("requirements").map(Value::flattened);
+        let requirements = requirements.unwrap_or_default();
+        // No target here runs PowerShell, so its helpers need not be there.
+        let may_run = !requirements.contains(&"powershell".into());
         let extras = [metadata.get_str("files"), described.get("files")]
             .into_iter()
             .flatten()
-            .flat_map(Value::as_slice);
+            .flat_map(Value::as_slice)
+            .filter(|_| may_run);
         let files = extras.map(|extra| self.extra_file(extra.to_string().trim_end_matches('/')));
         let input_method = described
             .get("input_method")
             .or(metadata.get_str("input_method"))
             .map_or("both".into(), |method| method.to_string().into());
-        let requirements = described.get("requirements").map(Value::flattened);
+        let remote = described.get("remote").or(metadata.get_str("remote"));
         Ok(Implementation {
             name: format!("{module}/tasks/{file}"),
             path: root.join("tasks").join(file),
             input_method,
-            requirements: requirements.unwrap_or_default(),
+            requirements,
+            is_remote: remote.is_some_and(Value::is_truthy),
             files: files.collect::<Result<_>>()?,
         })
     }
@@ -183,6 +193,7 @@ impl Session {
                 .iter()
                 .filter(|path| !has_extension(path, &["md", "conf"]))
                 .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
+                .filter(|stem| is_module_name(stem))
                 .collect()
         })
     }
@@ -196,35 +207,63 @@ fn read_metadata(path: &Path) -> Result<Hash> {
         .ok_or_else(|| error!("{} must hold a JSON object", path.display()))
 }
 
+impl Implementation {
+    /// On this machine there is a Ruby, which does for a program that loads nothing of Puppet's.
+    fn needs_agent_on(&self, host: &Target) -> bool {
+        if !self.requirements.contains(&"puppet-agent".into()) {
+            return false;
+        }
+        if host.transport().as_str() != Some("local") || !has_extension(&self.path, &["rb"]) {
+            return true;
+        }
+        let code = std::fs::read(&self.path).unwrap_or_default();
+        let code = String::from_utf8_lossy(&code).replace('"', "'");
+        code.contains("require 'puppet") || code.contains("require 'facter")
+    }
+}
+
 impl Task {
     /// Whether the metadata has this flag, such as `supports_noop`.
     pub fn is_set(&self, flag: &str) -> bool {
         self.metadata.get_str(flag).is_some_and(Value::is_truthy)
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.implementations
-            .iter()
-            .map(|implementation| implementation.path.as_path())
+    /// Its name, metadata and programs.
+    pub fn describe(&self) -> Hash {
+        let text = |path: &OsStr| Value::from(path.to_string_lossy().as_ref());
+        let file = |each: &Implementation| {
+            hash! {
+                "name" => each.path.file_name().map(text),
+                "path" => text(each.path.as_os_str()),
+            }
+        };
+        hash! {
+            "name" => &self.name,
+            "metadata" => self.metadata.clone(),
+            "files" => self.implementations.iter().map(file).collect::<Value>(),
+            "module_dir" => text(self.module.as_os_str()),
+        }
     }
 
-    /// The first whose requirements the target has. Both transports have a shell.
-    pub(crate) fn implementation(&self, features: &[Value]) -> Fallible<&Implementation> {
+    /// The first whose requirements `host` has; every transport has a shell. Where an agent is only
+    /// pretended, one that would miss it comes last.
+    pub(crate) fn implementation(
+        &self,
+        host: &Target,
+        is_remote: bool,
+    ) -> Fallible<&Implementation> {
+        let features = host.data().features;
         let has = |feature: &Value| feature.as_str() == Some("shell") || features.contains(feature);
-        let fits = |each: &&Implementation| {
+        let fitting = self.implementations.iter().filter(|each| {
             each.requirements.iter().all(has)
                 && each.input_method != "powershell"
-                && !self.is_set("remote")
-        };
-        let found = self.implementations.iter().find(fits);
+                && each.is_remote == is_remote
+        });
+        let lacks_agent = host.pretends_agent() && !self.is_bundled;
+        let found = fitting.min_by_key(|each| lacks_agent && each.needs_agent_on(host));
         found.ok_or_else(|| {
-            Failure::new(
-                "bolt/no-implementation",
-                format!(
-                    "no implementation of the task {} suits this target",
-                    self.name
-                ),
-            )
+            let message = format!("no implementation of the task {} suits {host}", self.name);
+            Failure::new("bolt/no-implementation", message)
         })
     }
 

@@ -5,16 +5,16 @@ use bunraku_catalog::Catalog;
 use bunraku_compiler::Portable;
 use bunraku_value::{Hash, Value, hash, json, yaml};
 
-use super::{Job, text};
-use crate::inventory::deep_merge;
+use super::{Action, ActionOptions, Job, text};
+use crate::inventory::{AGENT_RUBY, Agent, deep_merge};
 use crate::transport::archive::Archive;
-use crate::transport::{Output, quote};
-use crate::{Failure, Fallible};
+use crate::transport::{Script, quote};
+use crate::{Event, Failure, Fallible, Stream};
 
 const APPLY_ERROR: &str = "bolt/apply-error";
 
 /// Keeps a run away from the configuration and state of an agent on the target.
-const FOLDERS: &str = concat!(
+pub(super) const FOLDERS: &str = concat!(
     r#"--modulepath "$work/files/modules" --confdir "$work/etc" --codedir "$work/etc" "#,
     r#"--vardir "$work/var" --publicdir "$work/var" --rundir "$work/var" --logdir "$work/var" "#,
     "--color false",
@@ -23,11 +23,11 @@ const FOLDERS: &str = concat!(
 impl Job<'_> {
     /// `apply_prep`: gathers the target's facts, and keeps them for later catalogs.
     pub(super) fn prepare(&self) -> Fallible<Hash> {
-        let output = self.run_bunraku(
-            "facts show --show-legacy --render-as json",
-            "",
-            self.modules(&OrderedSet::default())?,
-        )?;
+        self.run_library_hook()?;
+        let script = self
+            .bunraku("facts show --show-legacy --render-as json")?
+            .followed_by(format!("[ -x {AGENT_RUBY} ]"));
+        let output = self.execute_with(self.modules(&OrderedSet::default())?, &script, None)?;
         let facts = json::parse(&text(&output.stdout), "the facts")
             .ok()
             .and_then(|facts| facts.as_hash().cloned());
@@ -38,14 +38,49 @@ impl Job<'_> {
             )
         })?;
         facts.insert("clientcert", &self.target.name);
-        let own = &mut self.target.state().own;
-        own.facts = deep_merge(&own.facts, &facts);
-        own.features.push("puppet-agent".into());
+        let mut state = self.target.state();
+        state.own.facts = deep_merge(&state.own.facts, &facts);
+        state.agent = if output.status == 0 {
+            Agent::Installed
+        } else {
+            Agent::Pretended
+        };
         Ok(facts)
     }
 
+    /// Installs an agent, if the hook `puppet_library` says how and the target has none.
+    fn run_library_hook(&self) -> Fallible<()> {
+        let data = self.target.data();
+        let Some(hook) = data.plugin_hooks.get_str("puppet_library") else {
+            return Ok(());
+        };
+        if data.features.contains(&"puppet-agent".into()) {
+            return Ok(());
+        }
+        let Some((task, parameters)) = self.session.library_task(hook)? else {
+            return Ok(());
+        };
+        if self.session.noop {
+            let step = format!("task {} on {}", task.name, self.target);
+            self.session.note_left_out(step);
+            return Ok(());
+        }
+        let run_as = hook.get("_run_as").map(|user| user.to_string().into());
+        let options = ActionOptions {
+            run_as: self.options.run_as.clone().or(run_as),
+            ..ActionOptions::default()
+        };
+        let parameters = hash! { Value::Undef => parameters };
+        let action = Action::Task { task, parameters };
+        let value = self.session.run_on(self.target, &action, &options)?;
+        match value.get_str("_error").and_then(Value::as_hash) {
+            Some(error) => Err(Failure::from_data(error)),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn apply(&self, code: &Portable) -> Fallible<Hash> {
-        let catalog = self.compile(code).map_err(|error| {
+        let mut catalog = self.compile(code).map_err(|error| {
             Failure::of(
                 APPLY_ERROR,
                 error.context(format_args!(
@@ -54,27 +89,41 @@ impl Job<'_> {
                 )),
             )
         })?;
+        if self.session.noop {
+            // A resource's own `noop => false` would overrule that of the run.
+            for resource in &mut catalog.resources {
+                resource.parameters.shift_remove("noop");
+            }
+        }
         let mut archive = self.modules(&module_files(&catalog))?;
-        archive.bytes("catalog.json", catalog.to_json()?.as_bytes(), 0o600)?;
+        let catalog = catalog.to_json()?;
+        archive.bytes("catalog.json", catalog.as_bytes(), 0o600)?;
         let files = r#"--catalog "$work/files/catalog.json" --lastrunreport "$work/report.yaml""#;
         let command = format!("apply {files} {} >&2", self.flags().join(" "));
-        let output = self.run_bunraku(
-            &command,
-            r#"; cat "$work/report.yaml" 2>/dev/null"#,
-            archive,
-        )?;
+        let script = self
+            .bunraku(&command)?
+            .followed_by(r#"cat "$work/report.yaml" 2>/dev/null"#);
+        let tell = |stream, line: &str| {
+            let is_news = stream == Stream::Stderr && !line.starts_with("Notice: Applied catalog");
+            if is_news && !self.options.is_private {
+                self.session.operator.tell(Event::Change(self.target, line));
+            }
+        };
+        let output = self.execute_with(archive, &script, Some(&tell))?;
         let report = yaml::parse_saved(&text(&output.stdout), "the report")
             .ok()
             .filter(|report| report.as_hash().is_some());
-        report.map(summarized).ok_or_else(|| {
-            Failure::new(
-                APPLY_ERROR,
-                format!(
-                    "the catalog was not applied: {}",
-                    text(&output.stderr).trim()
-                ),
-            )
-        })
+        let Some(report) = report else {
+            let message = format!(
+                "the catalog was not applied: {}",
+                text(&output.stderr).trim()
+            );
+            return Err(Failure::new(APPLY_ERROR, message));
+        };
+        let mut value = summarized(report);
+        let secret = hash! { "catalog" => json::parse(&catalog, "the catalog")? };
+        value.insert("_sensitive", Value::sensitive(secret.into()));
+        Ok(value)
     }
 
     /// The project's `apply-settings`, and noop, as quoted words.
@@ -103,20 +152,18 @@ impl Job<'_> {
         Ok(code.compile(&mut compiler)?.catalog)
     }
 
-    /// `afterwards` is shell code that runs before the folder `$work` is removed.
-    fn run_bunraku(&self, arguments: &str, afterwards: &str, archive: Archive) -> Fallible<Output> {
-        let command = format!(
-            "{} {arguments} {FOLDERS} </dev/null{afterwards}",
-            quote(&self.binary()?)
-        );
-        self.execute(&self.with_files().followed_by(command), &archive.finish()?)
+    /// A script that runs Bunraku on the target.
+    fn bunraku(&self, arguments: &str) -> Fallible<Script> {
+        let program = quote(&self.binary()?);
+        Ok(Script::default().followed_by(format!("{program} {arguments} {FOLDERS} </dev/null")))
     }
 
     /// Every module's plugins, and these files of modules. On this machine, links do.
-    fn modules(&self, files: &OrderedSet<String>) -> Fallible<Archive> {
+    pub(super) fn modules(&self, files: &OrderedSet<String>) -> Fallible<Archive> {
         let mut archive = Archive::new();
         let modules = self.session.for_catalogs.modules();
-        if self.sees_our_files() {
+        let required = &self.options.required_modules;
+        if self.sees_our_files() && required.is_empty() {
             for (name, root) in modules.iter() {
                 archive.link(&format!("modules/{name}"), root)?;
             }
@@ -124,6 +171,7 @@ impl Job<'_> {
         }
         let plugins = modules
             .iter()
+            .filter(|(name, _)| required.is_empty() || required.contains(name))
             .flat_map(|(name, _)| ["lib", "facts.d"].map(|folder| format!("{name}/{folder}")));
         for name in plugins.chain(files.iter().cloned()) {
             let path = name

@@ -15,6 +15,13 @@ use crate::{Failure, Fallible};
 
 /// The exit status by which the script says that the cache lacks the binary.
 const MISSING: i32 = 90;
+/// The one by which it says that the binary is there, and does not run.
+const UNFIT: i32 = 91;
+/// Prints the path of a Bunraku or a Puppet that is installed on the target.
+const FIND_INSTALLED: &str = concat!(
+    r#"for each in bunraku /opt/puppetlabs/bin/puppet puppet; do "#,
+    r#"if "$each" --version >/dev/null 2>&1 </dev/null; then command -v "$each"; exit; fi; done; exit 1"#,
+);
 const CURE: &str = "set the target's option 'bunraku-path' to a binary that is there, or \
                     'bunraku-binary' to a file here that runs there";
 
@@ -47,7 +54,10 @@ fn cache_script(digest: &str, middle: &str) -> Script {
             r#"whole() {{ [ -f "$1" ] && [ "$(sha256sum <"$1")" = {sum} ]; }}"#
         ))
         .followed_by(middle)
-        .followed_by(r#""$folder/bunraku" --version >/dev/null && printf %s "$folder/bunraku""#)
+        .followed_by(format!(
+            r#""$folder/bunraku" --version >/dev/null || exit {UNFIT}"#
+        ))
+        .followed_by(r#"printf %s "$folder/bunraku""#)
 }
 
 impl Job<'_> {
@@ -88,14 +98,29 @@ impl Job<'_> {
         if output.status == MISSING {
             output = self.execute(&cache_script(&binary.digest, RECEIVE), &binary.bytes)?;
         }
-        match output.status {
-            0 => Ok(text(&output.stdout)),
-            _ => Err(failure(error!(
-                "Bunraku's binary cannot run on {}: {}",
-                self.target,
-                text(&output.stderr).trim()
-            ))),
+        if output.status == 0 {
+            return Ok(text(&output.stdout));
         }
+        let cause = text(&output.stderr);
+        let mut error = error!(
+            "Bunraku's binary cannot run on {}: {}",
+            self.target,
+            cause.trim()
+        );
+        if cause.contains("GLIBC_") {
+            error = error.hint("packaging/build-release.sh builds one for glibc 2.28 and later");
+        }
+        if output.status == UNFIT {
+            let installed = self.execute(&Script::default().followed_by(FIND_INSTALLED), &[])?;
+            if installed.status == 0 {
+                let path = text(&installed.stdout).trim_end().to_owned();
+                self.session
+                    .log
+                    .warn(error.hint(format!("{path} is used there instead")));
+                return Ok(path);
+            }
+        }
+        Err(failure(error))
     }
 
     fn read_once(&self, file: PathBuf) -> Fallible<Arc<Binary>> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use bunraku_value::{Hash, hash};
 
 use super::{Job, text};
-use crate::transport::archive::{self, Archive};
+use crate::transport::archive::{Archive, Download};
 use crate::transport::{Output, Script, quote};
 use crate::{Failure, Fallible};
 
@@ -45,12 +45,12 @@ impl Job<'_> {
 
     /// Nothing arrives at the destination until all of it is on the target.
     fn deliver(&self, archive: Archive, name: &str, destination: &str) -> Fallible<()> {
-        let script = self.with_files().followed_by(format!(
+        let script = Script::default().followed_by(format!(
             r#"mv -f -- "$work/files/"{} {}"#,
             quote(name),
             quote(destination)
         ));
-        let output = self.execute(&script, &archive.finish()?)?;
+        let output = self.execute_with(archive, &script, None)?;
         succeeded(output, format_args!("write {destination}"))?;
         Ok(())
     }
@@ -68,14 +68,11 @@ impl Job<'_> {
             .map(Path::to_string_lossy)
             .filter(|parent| !parent.is_empty())
             .unwrap_or(".".into());
-        let script = Script::default().followed_by(format!(
-            "tar -chf - -C {} {}",
-            quote(&parent),
-            quote(&format!("./{}", name.display()))
-        ));
+        let download = Download::new();
+        let script = download.script(&parent, &name.to_string_lossy());
         let output = succeeded(self.execute(&script, &[])?, format_args!("read {source}"))?;
         let folder = folder.join(folder_name(&self.target.safe_name()));
-        archive::unpack(&output.stdout, &folder)?;
+        download.save(&output.stdout, &folder)?;
         let copy = folder.join(name).to_string_lossy().into_owned();
         let message = format!(
             "Downloaded '{}:{source}' to '{}'",

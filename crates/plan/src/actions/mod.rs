@@ -6,7 +6,9 @@
 mod apply;
 mod binary;
 mod files;
+mod noop;
 mod programs;
+mod resources;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,9 +16,10 @@ use std::time::{Duration, Instant};
 
 use bunraku_base::Str;
 use bunraku_compiler::Portable;
-use bunraku_value::{Hash, hash};
+use bunraku_value::{Hash, Value, hash};
 
-use crate::transport::{Connection, LOGIN_USER, Output, Script};
+use crate::transport::archive::Archive;
+use crate::transport::{Connection, LOGIN_USER, Listener, Output, Script, Watch};
 use crate::{Failure, Fallible, Outcome, ResultSet, Session, Target, Task};
 
 /// One step of a plan, or what one command asks for.
@@ -51,6 +54,8 @@ pub enum Action {
     /// Makes sure that Bunraku runs there, and gathers facts.
     Prepare,
     Apply(Portable),
+    /// Reads resources: all of a `Type`, or one `Type[title]`.
+    Resources(Vec<Str>),
 }
 
 #[derive(Clone, Default)]
@@ -62,12 +67,18 @@ pub struct ActionOptions {
     pub noop: bool,
     /// The start and the end of the step go unsaid.
     pub is_quiet: bool,
+    /// Neither output nor changes are shown as they come. A plugin's output may be a secret.
+    pub is_private: bool,
+    /// For `apply` and `apply_prep`: the only modules whose plugins are sent. Empty for all.
+    pub required_modules: Vec<Str>,
 }
 
 /// An action on one target.
 struct Job<'a> {
     session: &'a Arc<Session>,
     target: &'a Arc<Target>,
+    /// Where the programs run: the target itself, unless its transport is `remote`.
+    host: Arc<Target>,
     connection: Arc<Connection>,
     options: &'a ActionOptions,
 }
@@ -78,7 +89,7 @@ impl Action {
         match self {
             Self::Command(_) => "command",
             Self::Script { .. } => "script",
-            Self::Task { .. } | Self::Prepare => "task",
+            Self::Task { .. } | Self::Prepare | Self::Resources(_) => "task",
             Self::Upload { .. } | Self::Write { .. } => "upload",
             Self::Download { .. } => "download",
             Self::Wait { .. } => "wait_until_available",
@@ -99,7 +110,17 @@ impl Action {
             }
             Self::Task { task, .. } => Some(task.name.clone()),
             Self::Prepare => Some("apply_prep".into()),
+            Self::Resources(_) => Some("apply_helpers::query_resources".into()),
             Self::Wait { .. } | Self::Apply(_) => None,
+        }
+    }
+
+    fn outcome(&self, target: &Arc<Target>, value: Hash) -> Outcome {
+        Outcome {
+            target: target.clone(),
+            action: self.name().into(),
+            object: self.object(),
+            value,
         }
     }
 
@@ -107,6 +128,7 @@ impl Action {
         match (self, self.object()) {
             (Self::Prepare, _) => "install Bunraku and gather facts".into(),
             (Self::Apply(_), _) => "apply catalog".into(),
+            (Self::Resources(_), _) => "gather resources".into(),
             (Self::Command(command), _) => format!("command '{command}'"),
             (_, Some(object)) => format!("{} {object}", self.name()),
             (_, None) => self.name().replace('_', " "),
@@ -126,26 +148,58 @@ impl Session {
             .description
             .as_ref()
             .map_or_else(|| action.description(), Str::to_string);
+        if self.noop && !action.supports_noop() {
+            return self.leave_out(action, targets, &description);
+        }
+        let options = ActionOptions {
+            noop: options.noop || self.noop,
+            ..options.clone()
+        };
         self.on_each(&description, targets, options.is_quiet, &|target| {
-            let work = || {
-                self.check_not_stopped()?;
-                let connection = self.connection(target)?;
-                let job = Job {
-                    session: self,
-                    target,
-                    connection,
-                    options,
-                };
-                job.run(action)
-            };
-            let value = work().unwrap_or_else(|failure| hash! { "_error" => failure.to_data() });
-            Outcome {
-                target: target.clone(),
-                action: action.name(),
-                object: action.object(),
-                value,
-            }
+            let value = self.run_on(target, action, &options);
+            let value = value.unwrap_or_else(|failure| hash! { "_error" => failure.to_data() });
+            action.outcome(target, value)
         })
+    }
+
+    /// Gives the value of the result. The operator is not told that it starts or ends.
+    pub(crate) fn run_on(
+        self: &Arc<Self>,
+        target: &Arc<Target>,
+        action: &Action,
+        options: &ActionOptions,
+    ) -> Fallible<Hash> {
+        self.check_not_stopped()?;
+        let host = self.host_of(target, action)?;
+        let job = Job {
+            session: self,
+            target,
+            connection: self.connection(&host)?,
+            host,
+            options,
+        };
+        job.run(action)
+    }
+
+    /// A remote target has no shell. Its tasks run on the target that `run-on` names.
+    fn host_of(&self, target: &Arc<Target>, action: &Action) -> Fallible<Arc<Target>> {
+        if !target.is_remote() {
+            return Ok(target.clone());
+        }
+        let refuse = |message: String| Err(Failure::new("bolt/invalid-remote-target", message));
+        if !matches!(action, Action::Task { .. }) {
+            return refuse(format!(
+                "the transport of {target} is 'remote', which runs only tasks"
+            ));
+        }
+        let name = target.options().get_str("run-on").cloned();
+        let name = name.unwrap_or_else(|| Value::from("localhost"));
+        match self.targets(&name)?.into_iter().next() {
+            Some(host) if !host.is_remote() => Ok(host),
+            _ => refuse(format!(
+                "'run-on' of {target} must name a target that is not remote"
+            )),
+        }
     }
 }
 
@@ -167,21 +221,38 @@ impl Job<'_> {
             Action::Wait { limit, interval } => self.wait(*limit, *interval),
             Action::Prepare => self.prepare(),
             Action::Apply(code) => self.apply(code),
+            Action::Resources(wanted) => self.resources(wanted),
         }
     }
 
     fn execute(&self, script: &Script, input: &[u8]) -> Fallible<Output> {
-        self.connection.run(
-            script,
-            input,
-            self.options.run_as.as_ref(),
-            &self.session.stop,
-        )
+        self.execute_heard(script, input, None)
     }
 
-    /// A script whose input is unpacked in `$work/files`.
-    fn with_files(&self) -> Script {
-        Script::default().with_files(self.connection.option("tmpdir").as_deref())
+    fn execute_heard(
+        &self,
+        script: &Script,
+        input: &[u8],
+        listener: Option<Listener<'_>>,
+    ) -> Fallible<Output> {
+        let stop = &self.session.stop;
+        let run_as = self.options.run_as.as_ref();
+        self.connection
+            .run(script, input, run_as, Watch { stop, listener })
+    }
+
+    /// Runs a script for which `files` are unpacked in `$work/files`.
+    fn execute_with(
+        &self,
+        files: Archive,
+        script: &Script,
+        listener: Option<Listener<'_>>,
+    ) -> Fallible<Output> {
+        let files = files.finish()?;
+        let tmpdir = self.connection.option("tmpdir");
+        let cleans = self.connection.switch("cleanup").unwrap_or(true);
+        let whole = Script::unpacking(&files, tmpdir.as_deref(), cleans).before(script);
+        self.execute_heard(&whole, &files.bytes, listener)
     }
 
     /// Tries to run an empty script until that works.
@@ -192,7 +263,7 @@ impl Job<'_> {
                 &Script::default(),
                 &[],
                 Some(&LOGIN_USER),
-                &self.session.stop,
+                Watch::silent(&self.session.stop),
             ) else {
                 return Ok(Hash::default());
             };

@@ -1,94 +1,166 @@
 //! Commands, scripts and tasks.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use bunraku_base::{Result, Str};
 use bunraku_value::{Hash, Value, hash, json};
 
 use super::{Job, text};
+use crate::inventory::{AGENT_RUBY, Agent};
 use crate::tasks::unwrapped;
 use crate::transport::archive::{Archive, file_error};
 use crate::transport::{Output, Script, quote};
-use crate::{Failure, Fallible, Task};
+use crate::{Event, Failure, Fallible, Stream, Task};
+
+/// A program on the target, and what it needs first.
+struct Program {
+    preparation: Script,
+    /// The words that run it.
+    line: String,
+}
 
 impl Job<'_> {
-    fn with_variables(&self, script: Script) -> Result<Script> {
-        exporting(script, "", &self.options.variables)
+    /// Runs the user's program. `input` is a word of the shell.
+    fn run_program(
+        &self,
+        files: Option<Archive>,
+        program: Program,
+        input: Option<&str>,
+    ) -> Fallible<Output> {
+        let script = exporting(program.preparation, "", &self.options.variables)?;
+        let script = if self.connection.has_tty() {
+            script.running_on_terminal(&program.line, input)
+        } else {
+            script.running(&program.line, input)
+        };
+        let has_seen_secret = Cell::new(false);
+        let tell = |stream, line: &str| {
+            if stream == Stream::Stdout {
+                // What follows this key of a task's result is a secret.
+                has_seen_secret.set(has_seen_secret.get() || line.contains("\"_sensitive\""));
+                if has_seen_secret.get() {
+                    return;
+                }
+            }
+            self.session
+                .operator
+                .tell(Event::Output(self.target, stream, line));
+        };
+        let streams = self.session.streams && !self.options.is_private;
+        let listener: Option<&dyn Fn(Stream, &str)> = if streams { Some(&tell) } else { None };
+        match files {
+            Some(files) => self.execute_with(files, &script, listener),
+            None => self.execute_heard(&script, &[], listener),
+        }
     }
 
     /// Over SSH it runs in the user's own shell.
     pub(super) fn command(&self, command: &str) -> Fallible<Hash> {
-        let is_login = !self.connection.is_local()
+        let is_login = self.connection.is_ssh()
             && self.connection.user(self.options.run_as.as_ref()).is_none();
         let shell = if is_login { r#""${SHELL:-sh}""# } else { "sh" };
-        let script = self
-            .with_variables(Script::default())?
-            .followed_by(format!("exec {shell} -c {} </dev/null", quote(command)));
-        Ok(command_value(&self.execute(&script, &[])?))
+        let program = Program {
+            preparation: Script::default(),
+            line: format!("exec {shell} -c {}", quote(command)),
+        };
+        Ok(command_value(&self.run_program(None, program, None)?))
     }
 
     pub(super) fn script(&self, path: &Path, arguments: &[Str]) -> Fallible<Hash> {
         let mut archive = Archive::new();
-        let program = self.add_program(
-            &mut archive,
-            &path.file_name().unwrap_or_default().to_string_lossy(),
-            path,
-        )?;
-        let arguments: String = arguments
-            .iter()
-            .map(|argument| format!(" {}", quote(argument)))
-            .collect();
-        let script = self
-            .with_variables(self.with_files())?
-            .followed_by(format!("{program}{arguments} </dev/null"));
-        Ok(command_value(&self.execute(&script, &archive.finish()?)?))
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut program = self.add_program(&mut archive, &name, path)?;
+        for argument in arguments {
+            program.line += &format!(" {}", quote(argument));
+        }
+        Ok(command_value(&self.run_program(
+            Some(archive),
+            program,
+            None,
+        )?))
     }
 
-    /// Packs a program as `name`, and gives the words that run it.
-    fn add_program(&self, archive: &mut Archive, name: &str, path: &Path) -> Fallible<String> {
-        let bytes = std::fs::read(path).map_err(|cause| file_error("read", path, &cause))?;
+    /// The words of the option `interpreters` for a file. On this machine, Ruby has a default.
+    fn interpreter(&self, path: &Path) -> Option<Vec<Value>> {
         let extension = path.extension().unwrap_or_default().to_string_lossy();
         let interpreters = self.connection.options.get_str("interpreters");
-        let interpreter =
+        let configured =
             interpreters.and_then(|all| all.get(&format!(".{extension}")).or(all.get(&extension)));
-        if interpreter.is_none()
-            && let Some(fault) = fault_in_first_line(&bytes)
-        {
+        if let Some(words) = configured {
+            return Some(words.flattened());
+        }
+        if extension != "rb" {
+            return None;
+        }
+        let ruby = self.session.ruby_for(&self.connection.options)?;
+        Some(vec![ruby.to_string_lossy().as_ref().into()])
+    }
+
+    /// Packs a program as `name`.
+    fn add_program(&self, archive: &mut Archive, name: &str, path: &Path) -> Fallible<Program> {
+        let bytes = std::fs::read(path).map_err(|cause| file_error("read", path, &cause))?;
+        archive.bytes(name, &bytes, 0o755)?;
+        let mut preparation = Script::default();
+        let mut line = String::new();
+        if let Some(words) = self.interpreter(path) {
+            line.extend(words.iter().map(|word| quote(&word.to_string()) + " "));
+        } else if let Some(fault) = fault_in_first_line(&bytes) {
             let message = format!(
                 "{} cannot start, because it {fault}: save it as plain text with LF line ends",
                 path.display()
             );
             return Err(Failure::new("puppetlabs.tasks/task_file_error", message));
+        } else if bytes.starts_with(format!("#!{AGENT_RUBY}\n").as_bytes()) {
+            // `apply_prep` installs no agent, so the target's own Ruby stands in for the agent's.
+            let lack = quote(&format!(
+                "{name} needs Ruby, or a Puppet agent, on the target"
+            ));
+            preparation = preparation.followed_by(format!(
+                "BUNRAKU_RUBY=$(command -v {AGENT_RUBY} || command -v ruby) || \
+                 {{ echo {lack} >&2; exit 127; }}; export BUNRAKU_RUBY"
+            ));
+            line += r#""$BUNRAKU_RUBY" "#;
         }
-        archive.bytes(name, &bytes, 0o755)?;
-        let words: String = interpreter
-            .map(Value::flattened)
-            .unwrap_or_default()
-            .iter()
-            .map(|word| quote(&word.to_string()) + " ")
-            .collect();
-        Ok(format!(r#"{words}"$work/files/"{}"#, quote(name)))
+        line += &format!(r#""$work/files/"{}"#, quote(name));
+        Ok(Program { preparation, line })
     }
 
-    /// A task gets its parameters as `PT_` variables, as JSON on its input, or both.
-    pub(super) fn task(&self, task: &Task, parameters: &Hash) -> Fallible<Hash> {
-        let implementation = task.implementation(&self.target.data().features)?;
-        let mut parameters = parameters
+    /// The target's own parameters, with those that every task gets.
+    fn task_parameters(&self, task: &Task, by_target: &Hash) -> Hash {
+        let mut parameters = by_target
             .get_str(&self.target.name)
-            .or(parameters.get(&Value::Undef))
+            .or(by_target.get(&Value::Undef))
             .and_then(Value::as_hash)
             .cloned()
             .unwrap_or_default();
-        parameters.insert("_task", &task.name);
         if self.options.noop {
             parameters.insert("_noop", true);
         }
+        parameters.insert("_task", &task.name);
+        if self.target.is_remote() {
+            parameters.insert("_target", self.target.connection_details());
+        }
+        parameters
+    }
+
+    /// A task gets its parameters as `PT_` variables, as JSON on its input, or both.
+    pub(super) fn task(&self, task: &Task, by_target: &Hash) -> Fallible<Hash> {
+        let implementation = task.implementation(&self.host, self.target.is_remote())?;
+        let parameters = self.task_parameters(task, by_target);
         let mut archive = Archive::new();
         for (name, path) in &implementation.files {
             archive.path(name, path)?;
         }
-        let program = self.add_program(&mut archive, &implementation.name, &implementation.path)?;
-        let mut script = self.with_variables(self.with_files())?;
+        let Program {
+            preparation: mut script,
+            line,
+        } = self.add_program(&mut archive, &implementation.name, &implementation.path)?;
+        // The bundled tasks use Bunraku where those of Bolt would use an agent.
+        if task.is_bundled && (self.sees_our_files() || self.host.state().agent == Agent::Pretended)
+        {
+            script = script.export("BUNRAKU_PROGRAM", &self.binary()?)?;
+        }
         let has_files = !implementation.files.is_empty();
         if implementation.input_method != "stdin" {
             script = exporting(script, "PT_", &parameters)?;
@@ -98,16 +170,23 @@ impl Job<'_> {
         }
         let json = json::to_string(&unwrapped(&parameters.into()))?;
         let input = match (implementation.input_method.as_str(), has_files) {
-            ("environment", _) => "''".into(),
-            (_, false) => quote(&json),
+            ("environment", _) => None,
+            (_, false) => Some(quote(&json)),
             // Only the target knows the folder.
-            (_, true) => format!(
+            (_, true) => Some(format!(
                 r#"'{{"_installdir":"'"$work/files"'",'{}"#,
                 quote(&json[1..])
-            ),
+            )),
         };
-        let script = script.followed_by(format!("printf %s {input} | {program}"));
-        Ok(task_value(&self.execute(&script, &archive.finish()?)?))
+        let program = Program {
+            preparation: script,
+            line,
+        };
+        Ok(task_value(&self.run_program(
+            Some(archive),
+            program,
+            input.as_deref(),
+        )?))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bunraku_base::{Result, Str, bail, error};
 use bunraku_compiler::function::{CompileCall, PureCall};
 use bunraku_compiler::{Flow, Portable};
-use bunraku_value::{Hash, Value, hash};
+use bunraku_value::{Hash, TypeKind, Value, hash};
 
 use super::Usable::InPlan;
 use super::{Context, PlanFunction, is_on, option, parameters, seconds};
@@ -126,6 +126,22 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         run: InPlan(|call, context| perform(call, context, 0, &Action::Prepare)),
     },
     PlanFunction {
+        name: "get_resources",
+        signatures: &["(TargetSpec $targets, Variant[String, Type[Resource], \
+             Array[Variant[String, Type[Resource]]]] $resources)"],
+        doc: "Reads the state of each `Type[title]`, or of all resources of a type.",
+        run: InPlan(|call, context| {
+            let wanted = call.argument(1).as_slice().iter().map(resource_name);
+            let action = Action::Resources(wanted.collect());
+            let options = ActionOptions {
+                run_as: context.run_as.clone(),
+                is_quiet: context.is_quiet,
+                ..ActionOptions::default()
+            };
+            perform_with(call.argument(0), context, &action, &options, false)
+        }),
+    },
+    PlanFunction {
         name: "apply",
         signatures: &["(Runtime['ruby', 'Code'] $code, TargetSpec $targets, \
              Hash[String[1], Any] $options = {})"],
@@ -151,17 +167,48 @@ fn perform(call: &PureCall<'_>, context: &Context, targets: usize, action: &Acti
         description = description.or_else(|| text("description"));
     }
     let variables = option(call, "_env_vars").and_then(Value::as_hash);
+    let required = option(call, "_required_modules").map_or(&[][..], Value::as_slice);
     let options = ActionOptions {
         description,
         run_as: text("_run_as").or_else(|| context.run_as.clone()),
         variables: variables.cloned().unwrap_or_default(),
         noop: is_on(call, "_noop"),
         is_quiet: context.is_quiet,
+        is_private: false,
+        required_modules: required
+            .iter()
+            .map(|name| name.to_string().into())
+            .collect(),
     };
-    let targets = context.session.targets(call.argument(targets))?;
-    let results = context.session.run(action, &targets, &options);
+    let catches = is_on(call, "_catch_errors");
+    perform_with(call.argument(targets), context, action, &options, catches)
+}
+
+/// `Type`, or `Type[title]` without quotes.
+fn resource_name(wanted: &Value) -> Str {
+    if let Value::Type(data_type) = wanted
+        && let TypeKind::Resource {
+            type_name: Some(name),
+            title: Some(title),
+        } = data_type.kind()
+    {
+        return format!("{name}[{title}]").into();
+    }
+    wanted.to_string().into()
+}
+
+/// With `catches`, a failure is only in the results.
+fn perform_with(
+    targets: &Value,
+    context: &Context,
+    action: &Action,
+    options: &ActionOptions,
+    catches: bool,
+) -> Flow<Value> {
+    let targets = context.session.targets(targets)?;
+    let results = context.session.run(action, &targets, options);
     context.session.check_not_stopped()?;
-    if results.is_ok() || is_on(call, "_catch_errors") {
+    if results.is_ok() || catches {
         return Ok(results.into_value());
     }
     Err(run_failure(action, results).into())
@@ -175,12 +222,17 @@ fn run_failure(action: &Action, results: ResultSet) -> Failure {
         Some(object) => format!("the {name} '{object}' failed on {targets}"),
         None => format!("the {name} failed on {targets}"),
     };
-    let kind = match action {
-        Action::Apply(_) => "bolt/apply-failure",
-        _ => "bolt/run-failure",
+    let (kind, object) = match action {
+        Action::Apply(_) => ("bolt/apply-failure", Some("catalog".into())),
+        _ => ("bolt/run-failure", object),
+    };
+    let function = match name {
+        "command" | "script" | "task" => format!("run_{name}"),
+        "upload" | "download" => format!("{name}_file"),
+        _ => name.into(),
     };
     Failure::new(kind, message).with_details(hash! {
-        "action" => name,
+        "action" => function,
         "object" => object,
         "result_set" => results.into_value(),
     })
@@ -225,6 +277,9 @@ fn empty_download_folder(session: &Session, destination: &str) -> Fallible<PathB
         bail!("the destination '{destination}' must be a relative path without '.' or '..'");
     }
     let folder = session.project.folder.join("downloads").join(destination);
+    if session.noop {
+        return Ok(folder);
+    }
     match std::fs::remove_dir_all(&folder) {
         Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
             Err(file_error("empty", &folder, &cause))

@@ -147,8 +147,11 @@ fn do_until(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
         .transpose()?
         .unwrap_or_default();
     for attempt in 1.. {
+        let left_out = context.session.left_out.lock().len();
         let result = call.run_block(&[])?;
-        if result.is_truthy() || attempt >= limit {
+        // Under noop, a step that was left out would never give what is waited for.
+        let is_in_vain = context.session.left_out.lock().len() > left_out;
+        if result.is_truthy() || attempt >= limit || is_in_vain {
             return Ok(result);
         }
         context.session.sleep(interval)?;

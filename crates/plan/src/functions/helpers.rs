@@ -5,7 +5,7 @@ use std::path::Path;
 use bunraku_base::{Diagnostic, Level, Result, error};
 use bunraku_compiler::Flow;
 use bunraku_compiler::function::{CompileCall, PureCall};
-use bunraku_value::{Value, json};
+use bunraku_value::{Value, json, yaml};
 
 use super::Usable::{Anywhere, InPlan};
 use super::{Context, PlanFunction, is_on, option};
@@ -95,8 +95,8 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "file::write",
         signatures: &["(String[1] $path, String $content)"],
         doc: "Writes a file on this machine.",
-        run: Anywhere(|call, _| {
-            on_file(call, "write", |path| {
+        run: Anywhere(|call, context| {
+            change_file(call, context, "write", |path| {
                 std::fs::write(path, call.argument(1).as_bytes().unwrap_or_default())
             })
         }),
@@ -105,7 +105,9 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "file::delete",
         signatures: PATH,
         doc: "Deletes a file on this machine.",
-        run: Anywhere(|call, _| on_file(call, "delete", |path| std::fs::remove_file(path))),
+        run: Anywhere(|call, context| {
+            change_file(call, context, "delete", |path| std::fs::remove_file(path))
+        }),
     },
     PlanFunction {
         name: "file::join",
@@ -129,6 +131,12 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         signatures: PATH,
         doc: "The names in a folder of this machine or of a module, sorted.",
         run: Anywhere(children),
+    },
+    PlanFunction {
+        name: "bunraku::parse_yaml",
+        signatures: &["(String $text)"],
+        doc: "For the bundled plans, which can't count on stdlib: the value of YAML or JSON.",
+        run: Anywhere(|call, _| Ok(yaml::parse(call.str(0)?, "the output")?)),
     },
     PlanFunction {
         name: "system::env",
@@ -162,12 +170,19 @@ fn show(call: &PureCall<'_>, context: &Context, is_verbose: bool) -> Flow<Value>
 }
 
 /// `action` is the verb for the error.
-fn on_file(
+fn change_file(
     call: &PureCall<'_>,
+    context: &Context,
     action: &str,
     work: impl FnOnce(&Path) -> std::io::Result<()>,
 ) -> Flow<Value> {
     let path = Path::new(call.str(0)?);
+    if context.session.noop {
+        context
+            .session
+            .note_left_out(format!("{action} {} on this machine", path.display()));
+        return Ok(Value::Undef);
+    }
     work(path).map_err(|cause| Diagnostic::io(action, path, &cause))?;
     Ok(Value::Undef)
 }

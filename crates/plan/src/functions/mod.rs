@@ -8,6 +8,8 @@ mod control;
 mod helpers;
 mod parallel;
 mod puppetdb;
+mod resources;
+mod ruby;
 mod targets;
 
 use std::rc::Rc;
@@ -41,12 +43,14 @@ enum Usable {
 
 type Code = fn(&mut CompileCall<'_>, &Context) -> Flow<Value>;
 
-const FAMILIES: [&[PlanFunction]; 6] = [
+const FAMILIES: [&[PlanFunction]; 8] = [
     actions::FUNCTIONS,
     control::FUNCTIONS,
     helpers::FUNCTIONS,
     parallel::FUNCTIONS,
     puppetdb::FUNCTIONS,
+    resources::FUNCTIONS,
+    ruby::FUNCTIONS,
     targets::FUNCTIONS,
 ];
 
@@ -71,6 +75,7 @@ const DATA_TYPES: &[(&str, &str)] = &[
     ("Result", "Variant[Runtime['ruby', 'Result'], ApplyResult]"),
     ("ApplyResult", "Runtime['ruby', 'ApplyResult']"),
     ("ResultSet", "Runtime['ruby', 'ResultSet']"),
+    ("ResourceInstance", "Runtime['ruby', 'ResourceInstance']"),
     ("Future", "Runtime['ruby', 'Future']"),
     (
         "TargetSpec",
@@ -80,7 +85,7 @@ const DATA_TYPES: &[(&str, &str)] = &[
     (
         "PlanResult",
         "Variant[Boolean, Numeric, String, Undef, Error, Result, ResultSet, Target, Future, \
-         Array[PlanResult], Hash[String, PlanResult]]",
+         ResourceInstance, Array[PlanResult], Hash[String, PlanResult]]",
     ),
     ("Boltlib::PlanResult", "PlanResult"),
 ];
@@ -179,7 +184,7 @@ fn parameters(call: &PureCall<'_>, first: usize) -> Hash {
     options
 }
 
-fn seconds(value: &Value) -> Result<std::time::Duration> {
+pub(crate) fn seconds(value: &Value) -> Result<std::time::Duration> {
     value
         .as_f64()
         .and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok())

@@ -10,7 +10,9 @@ use bunraku_value::{Hash, Value};
 use super::Usable::{Anywhere, InPlan};
 use super::{Context, PlanFunction};
 use crate::inventory::deep_merge;
-use crate::{Outcome, ResultSet, Target};
+use crate::plugins::PLUGIN_ERROR;
+use crate::resources::{self, ResourceInstance};
+use crate::{Failure, Outcome, ResultSet, Target};
 
 pub(super) const FUNCTIONS: &[PlanFunction] = &[
     PlanFunction {
@@ -102,11 +104,9 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         signatures: &["(Data $data)"],
         doc: "The data with each `_plugin` reference replaced.",
         run: InPlan(|call, context| {
-            Ok(context
-                .session
-                .inventory()
-                .references
-                .resolve(call.argument(0))?)
+            // Not the inventory's, since a plan asks again for what it has just made.
+            let resolved = context.session.references().resolve(call.argument(0));
+            resolved.map_err(|error| Failure::of(PLUGIN_ERROR, error).into())
         }),
     },
     PlanFunction {
@@ -115,14 +115,14 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         doc: "As `filter`, but it gives a `ResultSet`.",
         run: Anywhere(|call, _| {
             let kept = call.compile.call("filter", call.arguments, call.block)?;
-            Ok(result_set(&kept))
+            Ok(result_set(&kept)?)
         }),
     },
     PlanFunction {
         name: "new",
         signatures: &["(Type $type, *$arguments, Optional[Callable] $block)"],
         doc: "Also makes a `Target` from a URI or a hash, a `Result` from a target and a hash, \
-              and a `ResultSet` from results.",
+              a `ResultSet` from results, and a `ResourceInstance`.",
         run: Anywhere(new),
     },
 ];
@@ -133,7 +133,7 @@ fn targets(call: &PureCall<'_>, context: &Context) -> Result<Vec<Arc<Target>>> {
     found.map_err(|failure| failure.diagnostic)
 }
 
-fn target(call: &PureCall<'_>) -> Result<Arc<Target>> {
+pub(super) fn target(call: &PureCall<'_>) -> Result<Arc<Target>> {
     Target::of(call.argument(0)).ok_or_else(|| error!("the first argument must be a Target"))
 }
 
@@ -176,15 +176,19 @@ fn change_group(call: &PureCall<'_>, context: &Context, joins: bool) -> Flow<Val
     Ok(targets.iter().map(Target::to_value).collect())
 }
 
-/// From an array of results. Anything else in it is left out.
-fn result_set(results: &Value) -> Value {
+/// From an array of results.
+fn result_set(results: &Value) -> Result<Value> {
     let outcome = |result: &Value| match result {
         Value::Opaque(opaque) => (opaque.clone() as Arc<dyn std::any::Any + Send + Sync>)
             .downcast()
             .ok(),
         _ => None,
     };
-    ResultSet(results.as_slice().iter().filter_map(outcome).collect()).into_value()
+    let results = results.get("results").unwrap_or(results);
+    match results.as_slice().iter().map(outcome).collect() {
+        Some(outcomes) => Ok(ResultSet(outcomes).into_value()),
+        None => bail!("a ResultSet is made from an Array of results"),
+    }
 }
 
 /// Hides Puppet's own `new`, and passes all other types on to that.
@@ -193,11 +197,20 @@ fn new(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
         ("Target", [description]) => {
             Ok(context.session.inventory().create(description)?.to_value())
         }
-        ("ResultSet", [results]) => Ok(result_set(results)),
+        ("ResultSet", [results]) => Ok(result_set(results)?),
+        ("ResourceInstance", [Value::Hash(attributes)]) => {
+            Ok(Value::Opaque(ResourceInstance::new(attributes)?))
+        }
+        ("ResourceInstance", values) => {
+            let attributes = resources::ATTRIBUTES
+                .into_iter()
+                .zip(values.iter().cloned());
+            Ok(Value::Opaque(ResourceInstance::new(&attributes.collect())?))
+        }
         ("Result", [target, Value::Hash(value)]) if let Some(target) = Target::of(target) => {
             Ok(Value::Opaque(Arc::new(Outcome {
                 target,
-                action: "action",
+                action: "action".into(),
                 object: None,
                 value: value.clone(),
             })))

@@ -30,7 +30,8 @@ const TARGET_KEYS: [&str; 8] = [
 /// The root is the group `all`.
 pub(super) struct Group {
     pub name: Str,
-    pub data: Data,
+    /// As the inventory has it. Its references wait until a target needs them.
+    pub data: Hash,
     entries: OrderedMap<Str, Entry>,
     groups: Vec<Group>,
 }
@@ -38,7 +39,9 @@ pub(super) struct Group {
 /// A target as one group lists it.
 #[derive(Default)]
 struct Entry {
-    data: Data,
+    uri: Option<Str>,
+    /// As a group's.
+    data: Hash,
     aliases: Vec<Str>,
     /// Written as a bare word, which may be the name or alias of a target that stands elsewhere.
     is_mention: bool,
@@ -64,13 +67,21 @@ impl Group {
         Ok(group)
     }
 
+    /// Has no targets.
+    pub fn empty(name: Str) -> Self {
+        Self {
+            name,
+            data: Hash::default(),
+            entries: OrderedMap::default(),
+            groups: Vec::new(),
+        }
+    }
+
     fn read_tree(name: Str, data: &Hash, references: &mut References) -> Result<Self> {
         check_keys(data, &GROUP_KEYS, &format!("the group '{name}'"))?;
         let mut group = Self {
-            data: Data::read(data, references)?,
-            name,
-            entries: OrderedMap::default(),
-            groups: Vec::new(),
+            data: data.clone(),
+            ..Self::empty(name)
         };
         let mut list = |key| {
             data.get_str(key)
@@ -99,9 +110,8 @@ impl Group {
             }
         }
         for inner in groups {
-            let (Some(name), Some(inner)) =
-                (inner.get("name").and_then(Value::as_str), inner.as_hash())
-            else {
+            let name = references.resolve(inner.get("name").unwrap_or(&Value::Undef))?;
+            let (Some(name), Some(inner)) = (name.as_str(), inner.as_hash()) else {
                 bail!("each group in '{}' must be a hash with a name", group.name);
             };
             group.groups.push(with_stack(|| {
@@ -146,20 +156,16 @@ impl Group {
                 self.name
             )
         })?;
-        let aliases = entry
-            .get_str("alias")
-            .map(Value::flattened)
-            .unwrap_or_default()
+        let aliases = references.resolve_top(entry.get_str("alias").unwrap_or(&Value::Undef))?;
+        let aliases = aliases
             .iter()
             .map(|alias| alias.to_string().into())
             .collect();
         self.entries.insert(
             name.clone(),
             Entry {
-                data: Data {
-                    uri,
-                    ..Data::read(entry, references)?
-                },
+                uri,
+                data: entry.clone(),
                 aliases,
                 is_mention: false,
             },
@@ -168,8 +174,13 @@ impl Group {
     }
 
     /// Keeps a target in this group, whatever other groups it leaves.
-    pub fn keep_entry(&mut self, name: &Str, uri: Option<Str>) {
-        let data = self.entry_data(name).unwrap_or_default();
+    pub fn keep_entry(
+        &mut self,
+        name: &Str,
+        uri: Option<Str>,
+        references: &mut References,
+    ) -> Result<()> {
+        let data = self.entry_data(name, references)?.unwrap_or_default();
         let aliases = self
             .aliases()
             .into_iter()
@@ -179,11 +190,13 @@ impl Group {
         self.entries.insert(
             name.clone(),
             Entry {
-                data: Data { uri, ..data },
+                uri,
+                data: data.into_entry(),
                 aliases,
                 is_mention: false,
             },
         );
+        Ok(())
     }
 
     /// A target that leaves a group also leaves those inside it.
@@ -266,8 +279,11 @@ impl Group {
 
     /// A target's own data comes before its groups'. An inner group comes before an outer, and an
     /// earlier before a later.
-    pub fn data_of(&self, name: &Str) -> Option<Data> {
-        let mut data = self.entry_data(name)?.over(&self.group_data(name)?);
+    pub fn data_of(&self, name: &Str, references: &mut References) -> Result<Option<Data>> {
+        let Some(own) = self.entry_data(name, references)? else {
+            return Ok(None);
+        };
+        let mut data = own.over(&self.group_data(name, references)?.unwrap_or_default());
         let is_only_mentioned = self
             .all()
             .iter()
@@ -276,36 +292,36 @@ impl Group {
         if is_only_mentioned && data.uri.is_none() {
             data.uri = Some(name.clone());
         }
-        Some(data)
+        Ok(Some(data))
     }
 
     /// What the target's own entries say, in whichever groups list it.
-    fn entry_data(&self, name: &str) -> Option<Data> {
-        let inner = self
-            .groups
-            .iter()
-            .filter_map(|group| group.entry_data(name));
-        inner
-            .chain(self.entries.get(name).map(|entry| entry.data.clone()))
-            .reduce(|first, later| first.over(&later))
+    pub fn entry_data(&self, name: &str, references: &mut References) -> Result<Option<Data>> {
+        let mut layers = Vec::new();
+        for group in &self.groups {
+            layers.extend(group.entry_data(name, references)?);
+        }
+        if let Some(entry) = self.entries.get(name) {
+            layers.push(Data {
+                uri: entry.uri.clone(),
+                ..Data::read(&entry.data, references)?
+            });
+        }
+        Ok(layers.into_iter().reduce(|first, later| first.over(&later)))
     }
 
     /// What the groups that hold the target say. Nothing if none does.
-    fn group_data(&self, name: &str) -> Option<Data> {
-        let inner = self
-            .groups
-            .iter()
-            .filter_map(|group| group.group_data(name))
-            .reduce(|first, later| first.over(&later));
-        match inner {
-            Some(inner) => Some(inner.over(&self.data)),
-            None if self.entries.contains_key(name) => Some(self.data.clone()),
-            None => None,
+    fn group_data(&self, name: &str, references: &mut References) -> Result<Option<Data>> {
+        let mut layers = Vec::new();
+        for group in &self.groups {
+            layers.extend(group.group_data(name, references)?);
         }
-    }
-
-    /// The transport that the target's own entry names.
-    pub fn own_transport(&self, name: &str) -> Option<Value> {
-        self.entry_data(name)?.config.get_str("transport").cloned()
+        if !layers.is_empty() || self.entries.contains_key(name) {
+            let data = Data::read(&self.data, references);
+            layers.push(
+                data.map_err(|error| error.context(format_args!("the group '{}'", self.name)))?,
+            );
+        }
+        Ok(layers.into_iter().reduce(|first, later| first.over(&later)))
     }
 }

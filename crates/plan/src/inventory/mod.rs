@@ -1,29 +1,32 @@
 //! `inventory.yaml`, and the targets that names, groups and globs stand for.
 //!
 //! `group` holds the file's tree. A [`Target`] is made from it at first need, with the data of all
-//! its groups merged, and only then are the `references` in its configuration resolved.
+//! its groups merged, and only then are the `references` in that data resolved.
 
 mod group;
 mod references;
 mod target;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use bunraku_base::{OrderedMap, Result, Str, bail, with_stack};
 use bunraku_value::{Hash, Value, hash};
 
 use group::Group;
 pub(crate) use references::References;
-pub(crate) use target::Data;
 pub use target::Target;
+pub(crate) use target::{AGENT_RUBY, Agent, Data};
+
+use crate::Session;
 
 pub(crate) struct Inventory {
     root: Group,
-    /// Transport options from flags and `bolt-defaults.yaml`. The inventory's own come before them.
-    defaults: Hash,
+    /// What the flags say of every target, and then the files of settings, each in the form of a
+    /// group. The inventory's own data comes before them.
+    defaults: [Hash; 2],
     /// One object for each name, so that what a plan sets on a target stays.
     targets: OrderedMap<Str, Arc<Target>>,
-    pub references: References,
+    references: References,
 }
 
 /// Hashes under one key are merged in turn. For anything else, `over` wins.
@@ -41,15 +44,27 @@ pub(crate) fn deep_merge(under: &Hash, over: &Hash) -> Hash {
 }
 
 impl Inventory {
-    pub fn new(data: &Hash, defaults: Hash, mut references: References) -> Result<Self> {
-        let root = Group::read("all".into(), data, &mut references)?;
-        root.check_names()?;
-        Ok(Self {
-            root,
+    /// It is empty until [`Self::load`], whose plugins need a whole session.
+    pub fn new(defaults: [Hash; 2], session: Weak<Session>) -> Self {
+        Self {
+            root: Group::empty("all".into()),
             defaults,
             targets: OrderedMap::default(),
-            references,
-        })
+            references: References::new(session),
+        }
+    }
+
+    pub fn load(&mut self, data: Hash) -> Result<()> {
+        let [Value::Hash(data)] = &self.references.resolve_top(&data.into())?[..] else {
+            bail!("the inventory must be one hash");
+        };
+        if let Some(version) = data.get_str("version")
+            && version.as_int() != Some(2)
+        {
+            bail!("version {version} of inventories is not supported: only 2 is");
+        }
+        self.root = Group::read("all".into(), data, &mut self.references)?;
+        self.root.check_names()
     }
 
     /// From a target, a name, an alias, a group, a glob, a URI, or any list of them.
@@ -136,31 +151,30 @@ impl Inventory {
             return Ok(known.clone());
         }
         let target = Arc::new(Target::new(name.clone(), self.data_of(name)?)?);
+        target.state().aliases = self.aliases_of(name);
+        self.references.session()?.note_local_agent(&target);
         self.targets.insert(name.clone(), target.clone());
         Ok(target)
     }
 
     fn data_of(&mut self, name: &Str) -> Result<Data> {
-        let own = self.root.data_of(name).unwrap_or_else(|| {
-            Data {
+        let references = &mut self.references;
+        let mut data = match self.root.data_of(name, references)? {
+            Some(listed) => listed,
+            None => Data {
                 uri: Some(name.clone()),
-                ..Data::default()
-            }
-            .over(&self.root.data)
-        });
-        let mut data = own.over(&Data {
-            config: self.defaults.clone(),
-            ..Data::default()
-        });
-        if name == "localhost" && self.root.own_transport(name).is_none() {
-            data.config.insert("transport", "local");
+                ..Data::read(&self.root.data, references)?
+            },
+        };
+        for defaults in &self.defaults {
+            data = data.over(&Data::read(defaults, references)?);
         }
-        data.config = self
-            .references
-            .resolve(&data.config.into())?
-            .as_hash()
-            .cloned()
-            .unwrap_or_default();
+        if name == "localhost" {
+            let own = self.root.entry_data(name, references)?.unwrap_or_default();
+            if own.config.get_str("transport").is_none() {
+                data.config.insert("transport", "local");
+            }
+        }
         Ok(data)
     }
 
@@ -188,7 +202,8 @@ impl Inventory {
         if group == "all" && self.root.members().contains(&target.name) {
             return Ok(());
         }
-        self.root.keep_entry(&target.name, target.data().uri);
+        self.root
+            .keep_entry(&target.name, target.data().uri, &mut self.references)?;
         self.root.set_membership(group, &target.name, joins)?;
         target.set_inherited(self.data_of(&target.name)?)
     }

@@ -1,4 +1,4 @@
-//! Runs shell scripts on a target, here or over SSH, as the login user or another.
+//! Runs shell scripts on a target: here, over SSH or in a container, as the login user or another.
 //!
 //! Every action becomes one [`Script`], perhaps with an `archive` of files as its input. A
 //! [`Connection`] starts a shell that reads both from its standard input, through `ssh` and `sudo`
@@ -7,12 +7,15 @@
 
 pub(crate) mod archive;
 
+mod container;
+mod lines;
+pub(crate) mod options;
 mod script;
 mod ssh;
 
 use std::path::Path;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bunraku_base::{Map, Str};
 use bunraku_system::{
@@ -21,12 +24,18 @@ use bunraku_system::{
 use bunraku_value::{Hash, Value};
 use parking_lot::Mutex;
 
+pub(crate) use lines::Listener;
+pub use lines::Stream;
 pub(crate) use script::{Script, quote};
 
 use crate::failure::INTERRUPTED;
-use crate::{Failure, Fallible};
+use crate::{Failure, Fallible, Project};
 
 const CONNECT_ERROR: &str = "puppetlabs.tasks/connect-error";
+
+const ESCALATE_ERROR: &str = "puppetlabs.tasks/escalate-error";
+/// What `sudo` says under `requiretty`.
+const NO_TERMINAL: &str = "must have a tty";
 
 const SHELL: &str = "/bin/sh";
 
@@ -45,44 +54,86 @@ pub(crate) struct Output {
     pub status: i32,
 }
 
+/// Who follows a script while it runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Watch<'a> {
+    /// The script is ended when this is set.
+    pub stop: &'a AtomicBool,
+    pub listener: Option<Listener<'a>>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn silent(stop: &'a AtomicBool) -> Self {
+        Self {
+            stop,
+            listener: None,
+        }
+    }
+}
+
+/// What starts a shell on the target.
+enum Way {
+    Local,
+    Ssh(ssh::Ssh),
+    Container(container::Container),
+}
+
 /// The way to one target, with one set of options.
 pub(crate) struct Connection {
     pub options: Hash,
-    /// Absent for the local transport.
-    ssh: Option<ssh::Ssh>,
+    way: Way,
     /// All scripts go over one SSH connection, which must be closed.
     is_shared: bool,
+    /// `sudo` there has `requiretty`.
+    sudo_needs_terminal: AtomicBool,
     /// Where Bunraku's binary is on the target, for each user that has needed it.
     pub binaries: Mutex<Map<Option<Str>, String>>,
 }
 
 impl Connection {
-    /// `stem` starts the names of its files, in a private folder.
-    pub fn new(options: Hash, stem: &Path, is_shared: bool) -> Fallible<Self> {
-        let ssh = match options.get_str("transport").and_then(Value::as_str) {
-            Some("local") => None,
-            Some("ssh") => Some(
-                ssh::Ssh::new(&options, stem, is_shared)
-                    .map_err(|error| Failure::of(CONNECT_ERROR, error))?,
-            ),
+    /// `stem` starts the names of its files, in a private folder. A relative path among the options
+    /// starts at the `project`.
+    pub fn new(options: Hash, stem: &Path, project: &Project, is_shared: bool) -> Fallible<Self> {
+        let transport = options.get_str("transport").and_then(Value::as_str);
+        let way = match transport.unwrap_or_default() {
+            "local" => Ok(Way::Local),
+            "ssh" => ssh::Ssh::new(&options, stem, project, is_shared).map(Way::Ssh),
+            engine @ ("docker" | "podman" | "lxd") => {
+                container::Container::new(engine, &options).map(Way::Container)
+            }
             other => {
                 let message = format!(
-                    "the transport '{}' is not supported: only ssh and local are",
-                    other.unwrap_or_default()
+                    "the transport '{other}' is not supported: only ssh, local, docker, podman, \
+                     lxd and remote are"
                 );
                 return Err(Failure::new("bolt/unknown-transport", message));
             }
         };
         Ok(Self {
+            way: way.map_err(|error| Failure::of(CONNECT_ERROR, error))?,
             options,
-            ssh,
             is_shared,
+            sudo_needs_terminal: AtomicBool::new(false),
             binaries: Mutex::default(),
         })
     }
 
     pub fn is_local(&self) -> bool {
-        self.ssh.is_none()
+        matches!(self.way, Way::Local)
+    }
+
+    pub fn is_ssh(&self) -> bool {
+        matches!(self.way, Way::Ssh(_))
+    }
+
+    /// Nothing if the option is not set.
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        self.options.get_str(name)?.as_bool()
+    }
+
+    /// Whether the user's programs are to run on a terminal.
+    pub fn has_tty(&self) -> bool {
+        !self.is_local() && self.switch("tty") == Some(true)
     }
 
     pub fn option(&self, name: &str) -> Option<Str> {
@@ -94,12 +145,10 @@ impl Connection {
 
     /// The user to become: `wanted`, or the target's `run-as`, unless that is the login user.
     pub fn user(&self, wanted: Option<&Str>) -> Option<Str> {
-        let is_login = |user: &Str| {
-            if self.is_local() {
-                user == "root" && accounts::is_root()
-            } else {
-                self.option("user").as_ref() == Some(user)
-            }
+        let is_login = |user: &Str| match self.way {
+            Way::Local => accounts::user_name(accounts::effective_user()).as_deref() == Some(user),
+            Way::Ssh(_) => self.option("user").as_ref() == Some(user),
+            Way::Container(_) => false,
         };
         wanted
             .cloned()
@@ -113,17 +162,47 @@ impl Connection {
         script: &Script,
         input: &[u8],
         run_as: Option<&Str>,
-        stop: &AtomicBool,
+        watch: Watch<'_>,
     ) -> Fallible<Output> {
-        let runner = format!("sh -c {}", quote(script::RUNNER));
         let line = script.line()?;
         let Some(user) = self.user(run_as) else {
-            return self.start(&runner, [line.as_bytes(), input].concat(), None, stop);
+            return self.start(&runner(), [line.as_bytes(), input].concat(), None, watch);
         };
-        let (wrapper, password) = self.escalation(&user, stop)?;
+        let outcome = self.run_as(&user, &line, input, watch);
+        // The script has not started then, so it is safe to try again.
+        if let Err(failure) = &outcome
+            && failure.kind == ESCALATE_ERROR
+            && failure.diagnostic.message().contains(NO_TERMINAL)
+        {
+            self.sudo_needs_terminal.store(true, Ordering::Relaxed);
+            return self.run_as(&user, &line, input, watch);
+        }
+        outcome
+    }
+
+    fn run_as(&self, user: &str, line: &str, input: &[u8], watch: Watch<'_>) -> Fallible<Output> {
+        let (wrapper, password) = self.escalation(user, watch.stop)?;
+        let mut command = self.with_terminal_for_sudo(format!("{wrapper} {}", runner()));
+        // A container often runs as root, and has no sudo.
+        if matches!(self.way, Way::Container(_)) && password.is_none() {
+            let choice = format!(
+                r#"[ "$(id -un)" != {} ] || exec {}; exec {command}"#,
+                quote(user),
+                runner()
+            );
+            command = format!("sh -c {}", quote(&choice));
+        }
         let password = password.map_or(String::new(), |password| format!("{password}\n"));
         let input = [password.as_bytes(), line.as_bytes(), input].concat();
-        self.start(&format!("{wrapper} {runner}"), input, Some(&user), stop)
+        self.start(&command, input, Some(user), watch)
+    }
+
+    fn with_terminal_for_sudo(&self, command: String) -> String {
+        if self.has_tty() || self.sudo_needs_terminal.load(Ordering::Relaxed) {
+            script::with_controlling_terminal(&command)
+        } else {
+            command
+        }
     }
 
     /// The words that make a command run as `user`, and the password that they will read first.
@@ -147,8 +226,9 @@ impl Connection {
             return Ok((sudo("-n"), None));
         };
         // A password that sudo does not ask for would reach the script.
-        let probe = Script::default().followed_by(format!("{} true", sudo("-k -n")));
-        let probe = self.run(&probe, &[], Some(&LOGIN_USER), stop)?;
+        let probe = self.with_terminal_for_sudo(format!("{} true", sudo("-k -n")));
+        let probe = Script::default().followed_by(probe);
+        let probe = self.run(&probe, &[], Some(&LOGIN_USER), Watch::silent(stop))?;
         Ok(if probe.status == 0 {
             (sudo("-n"), None)
         } else {
@@ -156,20 +236,34 @@ impl Connection {
         })
     }
 
-    /// Runs a command line in a process group of its own, which is ended when `stop` is set.
-    fn execute(&self, line: &str, input: Vec<u8>, stop: &AtomicBool) -> Fallible<Output> {
-        let (command, program) = match &self.ssh {
-            Some(ssh) => (ssh.command(&[]), ssh.program()),
-            None => (Command::of([SHELL, "-c"]), SHELL),
+    /// Runs a command line in a process group of its own, so that all of it can be ended.
+    fn execute(&self, line: &str, input: Vec<u8>, watch: Watch<'_>) -> Fallible<Output> {
+        let (command, program) = match &self.way {
+            Way::Local => (Command::of([SHELL, "-c"]), SHELL),
+            Way::Ssh(ssh) => (ssh.command(&[]), ssh.program()),
+            Way::Container(container) => (container.command(), container.program()),
         };
+        let isolation = match &self.way {
+            Way::Ssh(ssh) => ssh.isolation(),
+            _ => Isolation::ProcessGroup,
+        };
+        let mut lines = watch.listener.map(lines::Lines::new);
         let outcome = command
             .arg(line)
             .input(input)
             .environment(Environment::Inherited)
-            .isolation(Isolation::ProcessGroup)
+            .isolation(isolation)
             .streams(Streams::SeparateAndInterleaved)
             .output_limit(OUTPUT_LIMIT)
-            .execute_until(&|| stop.load(std::sync::atomic::Ordering::Relaxed));
+            .execute_watched(&mut |output| {
+                if let Some(lines) = &mut lines {
+                    lines.follow(&output.stdout, &output.stderr, false);
+                }
+                watch.stop.load(Ordering::Relaxed)
+            });
+        if let (Some(lines), Ok(output)) = (&mut lines, &outcome) {
+            lines.follow(&output.stdout, &output.stderr, true);
+        }
         match outcome {
             Ok(output) => Ok(Output {
                 status: output.shell_status(),
@@ -191,10 +285,10 @@ impl Connection {
         line: &str,
         input: Vec<u8>,
         user: Option<&str>,
-        stop: &AtomicBool,
+        watch: Watch<'_>,
     ) -> Fallible<Output> {
         let line = format!("printf {}; exec {line}", script::CONNECTED);
-        let mut output = self.execute(&line, input, stop)?;
+        let mut output = self.execute(&line, input, watch)?;
         let cause = || String::from_utf8_lossy(&output.stderr).trim().to_owned();
         if find(&output.stdout, script::CONNECTED.as_bytes()).is_none() {
             let host = self.option("host").unwrap_or_default();
@@ -210,9 +304,7 @@ impl Connection {
                 user.unwrap_or("the login user"),
                 cause()
             );
-            return Err(
-                Failure::new("puppetlabs.tasks/escalate-error", message).with_code("SUDO_DENIED")
-            );
+            return Err(Failure::new(ESCALATE_ERROR, message).with_code("SUDO_DENIED"));
         }
         for stream in [&mut output.stdout, &mut output.merged] {
             if let Some(at) = find(stream, script::RUNS) {
@@ -224,16 +316,19 @@ impl Connection {
 
     /// Starts to end a shared connection.
     pub fn close(&self) -> Option<Child> {
-        if !self.is_shared {
+        let (Way::Ssh(ssh), true) = (&self.way, self.is_shared) else {
             return None;
-        }
-        let ssh = self.ssh.as_ref()?;
+        };
         ssh.command(&["-O", "exit"])
             .environment(Environment::Inherited)
             .isolation(Isolation::None)
             .spawn(Stdio::null(), Stdio::null(), Stdio::null())
             .ok()
     }
+}
+
+fn runner() -> String {
+    format!("sh -c {}", quote(script::RUNNER))
 }
 
 fn find(bytes: &[u8], marker: &[u8]) -> Option<usize> {

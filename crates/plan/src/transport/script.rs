@@ -5,6 +5,8 @@ use std::fmt::Write;
 
 use bunraku_base::{Result, bail};
 
+use super::archive::Packed;
+
 /// What runs on the target: it says that it has started, then reads and runs one line. The rest of
 /// the input is the script's. There is no quote in it that a login shell could read differently.
 pub(super) const RUNNER: &str = concat!(
@@ -21,6 +23,21 @@ pub(crate) fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
+/// A terminal is made on the target, by `script`, and not by `ssh -t`. That would merge the streams,
+/// and change the bytes of files on their way.
+const NEEDS_SCRIPT: &str = concat!(
+    r#"command -v script >/dev/null || "#,
+    r#"{ echo "a terminal needs the program script, of util-linux" >&2; exit 127; }"#,
+);
+
+/// A command that has a terminal to open, and keeps its three streams.
+pub(super) fn with_controlling_terminal(command: &str) -> String {
+    let inner = quote(&format!("exec {command} <&3 >&4 2>&5 3<&- 4>&- 5>&-"));
+    let streams = "3<&0 4>&1 5>&2 </dev/null >/dev/null";
+    let outer = format!("{NEEDS_SCRIPT}; SHELL=/bin/sh script -qec {inner} /dev/null {streams}");
+    format!("sh -c {}", quote(&outer))
+}
+
 /// Statements on one line.
 #[derive(Default)]
 pub(crate) struct Script(String);
@@ -32,13 +49,49 @@ impl Script {
         self
     }
 
-    /// Makes a private folder `$work`, which is removed at the end, and unpacks the input there.
-    pub fn with_files(self, tmpdir: Option<&str>) -> Self {
+    /// Makes a private folder `$work`, and unpacks the input, which is `files`, in `$work/files`.
+    /// With `cleans`, the folder is removed at the end.
+    pub fn unpacking(files: &Packed, tmpdir: Option<&str>, cleans: bool) -> Self {
         let parent = tmpdir.map_or_else(|| r#""${TMPDIR:-/tmp}""#.into(), quote);
         let make_folder = format!("work=$(mktemp -d {parent}/bunraku.XXXXXXXXXX) || exit");
-        self.followed_by(make_folder)
-            .followed_by(r#"trap 'rm -rf "$work"' EXIT; trap exit HUP INT TERM"#)
-            .followed_by(r#"mkdir "$work/files" && tar -xof - -C "$work/files" || exit"#)
+        let mut script = Self::default().followed_by(make_folder);
+        if cleans {
+            script = script.followed_by(r#"trap 'rm -rf "$work"' EXIT; trap exit HUP INT TERM"#);
+        }
+        script
+            .followed_by(r#"mkdir "$work/files" || exit"#)
+            .followed_by(files.unpack_code())
+    }
+
+    /// Runs `program`, and gives it `input`, which is a word of the shell.
+    pub fn running(self, program: &str, input: Option<&str>) -> Self {
+        self.followed_by(match input {
+            Some(input) => format!("printf %s {input} | {program}"),
+            None => format!("{program} </dev/null"),
+        })
+    }
+
+    /// As [`Self::running`], and the program prints to a terminal. Without `input`, it reads from
+    /// that too.
+    pub fn running_on_terminal(self, program: &str, input: Option<&str>) -> Self {
+        let redirection = if input.is_some() { " <&3" } else { "" };
+        let line = quote(&format!("{program}{redirection} 3<&-"));
+        // In a variable, since an argument would show in a list of processes.
+        let start = concat!(
+            r#"{ SHELL=/bin/sh script -qec 'SHELL=$BUNRAKU_SHELL; eval "$BUNRAKU_LINE"' "#,
+            "/dev/null </dev/null; } 3<&0",
+        );
+        self.followed_by(NEEDS_SCRIPT)
+            .followed_by(format!(
+                r#"export work BUNRAKU_SHELL="${{SHELL-}}" BUNRAKU_LINE={line}"#
+            ))
+            .followed_by(format!("printf %s {} | {start}", input.unwrap_or("''")))
+    }
+
+    /// This script, and then another.
+    pub fn before(mut self, other: &Self) -> Self {
+        self.0 += &other.0;
+        self
     }
 
     pub fn export(self, name: &str, value: &str) -> Result<Self> {

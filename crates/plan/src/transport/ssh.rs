@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Result, bail};
-use bunraku_system::{Command, write_private};
+use bunraku_base::Result;
+use bunraku_system::{Command, Isolation, write_private};
 use bunraku_value::{Hash, Value};
+
+use super::options::{given, host};
+use crate::Project;
 
 /// The options that go to ssh as they are, by Bolt's name.
 const PASSED: [(&str, &str); 7] = [
@@ -34,6 +37,7 @@ pub(super) struct Ssh {
     words: Vec<String>,
     host: String,
     password: Option<Password>,
+    is_batch: bool,
 }
 
 struct Password {
@@ -42,21 +46,38 @@ struct Password {
     text: String,
 }
 
-fn given<'a>(options: &'a Hash, name: &str) -> Option<&'a Value> {
-    options.get_str(name).filter(|value| !value.is_undef())
+/// A list as ssh takes it. Bolt's word `defaults` stands for those that ssh has by itself.
+fn setting_value(list: &Value) -> Option<String> {
+    let mut parts: Vec<_> = list.flattened().iter().map(Value::to_string).collect();
+    let Some(place) = parts.iter().position(|part| part == "defaults") else {
+        return Some(parts.join(","));
+    };
+    parts.remove(place);
+    if parts.is_empty() {
+        return None;
+    }
+    Some(format!("+{}", parts.join(",")))
 }
 
-fn joined(list: &Value, separator: &str) -> String {
-    let parts: Vec<_> = list.flattened().iter().map(Value::to_string).collect();
-    parts.join(separator)
+/// `ssh-command` is a list of words, or one string of them.
+fn program(options: &Hash) -> Vec<String> {
+    match given(options, "ssh-command") {
+        None => vec!["ssh".into()],
+        Some(Value::Array(words)) => words.iter().map(Value::to_string).collect(),
+        Some(line) => line
+            .to_string()
+            .split_whitespace()
+            .map(String::from)
+            .collect(),
+    }
 }
 
 /// What goes after each `-o`. With `socket`, all commands use one connection.
 fn settings(options: &Hash, has_password: bool, socket: Option<&Path>) -> Vec<String> {
     let mut settings = Vec::new();
     for (ours, theirs) in PASSED {
-        if let Some(value) = given(options, ours) {
-            settings.push(format!("{theirs}={}", joined(value, ",")));
+        if let Some(value) = given(options, ours).and_then(setting_value) {
+            settings.push(format!("{theirs}={value}"));
         }
     }
     if given(options, "host-key-check") == Some(&Value::Bool(false)) {
@@ -67,7 +88,7 @@ fn settings(options: &Hash, has_password: bool, socket: Option<&Path>) -> Vec<St
     }
     if has_password {
         settings.push("NumberOfPasswordPrompts=1".into());
-    } else {
+    } else if given(options, "batch-mode") != Some(&Value::Bool(false)) {
         settings.push("BatchMode=yes".into());
     }
     if let Some(socket) = socket {
@@ -80,9 +101,12 @@ fn settings(options: &Hash, has_password: bool, socket: Option<&Path>) -> Vec<St
 }
 
 /// The option `private-key` is a path, or holds the key itself, which then goes into a file.
-fn key_file(key: &Value, stem: &Path) -> Result<String> {
+fn key_file(key: &Value, stem: &Path, project: &Project) -> Result<String> {
     let Some(data) = key.get("key-data") else {
-        return Ok(key.to_string());
+        return Ok(project
+            .locate(&key.to_string())
+            .to_string_lossy()
+            .into_owned());
     };
     let path = stem.with_extension("key");
     let text = format!("{}\n", data.unwrapped().to_string().trim_end());
@@ -93,16 +117,8 @@ fn key_file(key: &Value, stem: &Path) -> Result<String> {
 impl Ssh {
     /// `stem` starts the names of its files, in a private folder. With `shares`, all commands use
     /// one connection.
-    pub fn new(options: &Hash, stem: &Path, shares: bool) -> Result<Self> {
-        let Some(host) = given(options, "host").map(Value::to_string) else {
-            bail!("the target has no uri, and no host in its configuration")
-        };
-        if host.starts_with('-') {
-            bail!("'{host}' is not a valid host name");
-        }
-        if given(options, "tty").is_some_and(Value::is_truthy) {
-            bail!("the option 'tty' is not supported");
-        }
+    pub fn new(options: &Hash, stem: &Path, project: &Project, shares: bool) -> Result<Self> {
+        let host = host(options)?;
         let password = given(options, "password").map(|password| Password {
             askpass: stem.with_extension("askpass"),
             text: password.unwrapped().to_string(),
@@ -110,9 +126,7 @@ impl Ssh {
         if let Some(password) = &password {
             write_private(&password.askpass, ASKPASS.as_bytes(), 0o700)?;
         }
-        let program =
-            given(options, "ssh-command").map_or("ssh".into(), |words| joined(words, " "));
-        let mut words: Vec<_> = program.split_whitespace().map(String::from).collect();
+        let mut words = program(options);
         let socket = if shares { Some(stem) } else { None };
         for setting in settings(options, password.is_some(), socket) {
             words.push(format!("-o{setting}"));
@@ -124,17 +138,28 @@ impl Ssh {
             words.push("-F/dev/null".into());
         }
         if let Some(key) = given(options, "private-key") {
-            words.extend(["-i".into(), key_file(key, stem)?]);
+            words.extend(["-i".into(), key_file(key, stem, project)?]);
         }
         Ok(Self {
             words,
             host,
             password,
+            is_batch: given(options, "batch-mode") != Some(&Value::Bool(false)),
         })
     }
 
     pub fn program(&self) -> &str {
         self.words.first().map_or("ssh", String::as_str)
+    }
+
+    /// Before OpenSSH 8.4, ssh asks `SSH_ASKPASS` only if it has no terminal. Without a terminal it
+    /// also fails where it would ask a question that nobody sees.
+    pub fn isolation(&self) -> Isolation {
+        if self.password.is_some() || !self.is_batch {
+            Isolation::Session
+        } else {
+            Isolation::ProcessGroup
+        }
     }
 
     /// `flags` stand before the host.
@@ -146,7 +171,10 @@ impl Ssh {
         let Some(password) = &self.password else {
             return command;
         };
+        // Before OpenSSH 8.4, ssh also wants a display for that, though it uses none.
+        let display = std::env::var_os("DISPLAY").filter(|name| !name.is_empty());
         command
+            .env("DISPLAY", display.unwrap_or_else(|| "none".into()))
             .env("SSH_ASKPASS", &password.askpass)
             .env("SSH_ASKPASS_REQUIRE", "force")
             .env("BUNRAKU_SSH_PASSWORD", &password.text)

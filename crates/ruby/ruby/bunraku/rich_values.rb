@@ -19,7 +19,12 @@ module Bunraku
       end
     end
 
+    @wrappers = {}
+
     class << self
+      # By the name of a class in Bunraku, what makes a Ruby object of its Handle.
+      attr_reader :wrappers
+
       def build(kind, *fields)
         types = Puppet::Pops::Types
         case kind
@@ -30,7 +35,7 @@ module Bunraku
         when 'reference' then reference(*fields)
         when 'type' then types.const_get("P#{fields.first}Type").new(*fields.drop(1))
         when 'ruby' then Wire.objects.fetch(fields.first)
-        else Handle.new(*fields)
+        else handle(*fields)
         end
       end
 
@@ -42,6 +47,11 @@ module Bunraku
       end
 
       private
+
+      def handle(id, text, class_name = nil)
+        handle = Handle.new(id, text)
+        wrappers.key?(class_name) ? wrappers[class_name].call(handle) : handle
+      end
 
       # Bunraku gets only a number for an object that it has no form for.
       def keep_in_ruby(object)

@@ -62,10 +62,14 @@ impl Handles {
             }
             Value::Type(data_type) => self.describe_type(data_type),
             Value::Iterator(sequence) if let Ok(elements) = sequence.to_array() => elements.into(),
-            _ => match value.as_opaque::<RubyObject>() {
-                Some(object) => described("ruby", [object.id.into()]),
-                None => described("handle", [self.handle(value.clone()), text()]),
-            },
+            _ if let Some(object) = value.as_opaque::<RubyObject>() => {
+                described("ruby", [object.id.into()])
+            }
+            Value::Opaque(opaque) => {
+                let class = opaque.class_name().into();
+                described("handle", [self.handle(value.clone()), text(), class])
+            }
+            _ => described("handle", [self.handle(value.clone()), text()]),
         }
     }
 

@@ -25,10 +25,10 @@ struct Pipes<'a> {
     stderr: Option<PipeReader>,
 }
 
-pub(super) fn run(
-    command: &Command,
-    stop: Option<&dyn Fn() -> bool>,
-) -> Result<Output, ExecutionError> {
+/// Sees the output so far, and says whether the program is to be stopped.
+type Stop<'a> = &'a mut dyn FnMut(&Output) -> bool;
+
+pub(super) fn run(command: &Command, stop: Option<Stop<'_>>) -> Result<Output, ExecutionError> {
     let (mut child, mut pipes) = start_with_pipes(command)?;
     let outcome = watch(command, &mut child, &mut pipes, stop);
     let signal = command.stop_signal.unwrap_or(Signal::Terminate);
@@ -87,7 +87,7 @@ fn watch(
     command: &Command,
     child: &mut Child,
     pipes: &mut Pipes<'_>,
-    stop: Option<&dyn Fn() -> bool>,
+    mut stop: Option<Stop<'_>>,
 ) -> Result<Output, ExecutionError> {
     let start = Instant::now();
     let may_block = command.timeout.is_none() && stop.is_none();
@@ -109,7 +109,7 @@ fn watch(
             drop_middle(&mut output, limit(command));
             return Ok(Output { exit, ..output });
         }
-        if stop.is_some_and(|stop| stop()) {
+        if stop.as_mut().is_some_and(|stop| stop(&output)) {
             return Err(ExecutionError::Interrupted);
         }
         if let Some(timeout) = command.timeout

@@ -280,6 +280,15 @@ impl Command {
 
     /// Like [`Self::try_execute`], and the program is stopped as soon as `stop` says so.
     pub fn execute_until(&self, stop: &dyn Fn() -> bool) -> Result<Output, ExecutionError> {
+        self.execute_watched(&mut |_| stop())
+    }
+
+    /// Like [`Self::execute_until`], and `stop` sees the output so far. What the program prints
+    /// last is only in the result.
+    pub fn execute_watched(
+        &self,
+        stop: &mut dyn FnMut(&Output) -> bool,
+    ) -> Result<Output, ExecutionError> {
         collect::run(self, Some(stop))
     }
 

@@ -3,11 +3,15 @@
 use bunraku_base::Level;
 
 #[derive(clap::Args)]
+#[command(arg_required_else_help = true)]
 pub struct Bolt {
+    /// Print the version of Bolt that this follows
+    #[arg(long)]
+    pub(super) version: bool,
     #[command(flatten)]
     pub(super) options: Options,
     #[command(subcommand)]
-    pub(super) family: Family,
+    pub(super) family: Option<Family>,
 }
 
 /// Those that every action takes.
@@ -16,6 +20,47 @@ pub(super) struct Options {
     /// Names, groups, globs or URIs; @FILE reads a file, and - standard input
     #[arg(short, long, global = true)]
     pub targets: Vec<String>,
+    /// The nodes that this query finds in PuppetDB, as targets
+    #[arg(short, long, global = true)]
+    pub query: Option<String>,
+    /// The targets of the last run, or those on which it failed or succeeded
+    #[arg(long, global = true, value_parser = ["all", "failure", "success"])]
+    pub rerun: Option<String>,
+    /// Keep the targets' results for --rerun, which is the default
+    #[arg(long, global = true, overrides_with = "no_save_rerun")]
+    pub save_rerun: bool,
+    /// Leave what --rerun knows as it is
+    #[arg(long, global = true)]
+    pub no_save_rerun: bool,
+    /// The one of puppetdb-instances to ask
+    #[arg(long, global = true, value_name = "INSTANCE")]
+    pub puppetdb: Option<String>,
+    /// Forget the values that plugins have given
+    #[arg(long, global = true)]
+    pub clear_cache: bool,
+    /// Show what programs print while they run
+    #[arg(long, global = true)]
+    pub stream: bool,
+    /// Run programs on a terminal
+    #[arg(long, global = true, overrides_with = "no_tty")]
+    pub tty: bool,
+    /// Do not, which is the default
+    #[arg(long, global = true)]
+    pub no_tty: bool,
+    /// Remove the temporary files on targets, which is the default
+    #[arg(long, global = true, overrides_with = "no_cleanup")]
+    pub cleanup: bool,
+    /// Leave them
+    #[arg(long, global = true)]
+    pub no_cleanup: bool,
+    /// The program to use in place of sudo
+    #[arg(long, global = true, value_name = "PROGRAM")]
+    pub sudo_executable: Option<String>,
+    /// The command to use in place of ssh
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub ssh_command: Option<String>,
+    #[command(flatten)]
+    needless: Needless,
     /// The project; by default the nearest above the current folder
     #[arg(long, global = true, value_name = "FOLDER")]
     pub project: Option<String>,
@@ -34,7 +79,7 @@ pub(super) struct Options {
     /// The form of the output
     #[arg(long, global = true, value_parser = ["human", "json", "rainbow"])]
     pub format: Option<String>,
-    /// ssh or local, for targets that name none
+    /// ssh, local, docker, podman, lxd or remote, for targets that name none
     #[arg(long, global = true, value_name = "NAME")]
     pub transport: Option<String>,
     /// The user to log in as
@@ -50,8 +95,8 @@ pub(super) struct Options {
     #[arg(long, global = true, value_name = "FILE")]
     pub private_key: Option<String>,
     /// Refuse a host whose key is not known, which is the default
-    #[arg(long, global = true)]
-    host_key_check: bool,
+    #[arg(long, global = true, overrides_with = "no_host_key_check")]
+    pub host_key_check: bool,
     /// Accept any host key
     #[arg(long, global = true)]
     pub no_host_key_check: bool,
@@ -72,7 +117,7 @@ pub(super) struct Options {
     pub tmpdir: Option<String>,
     /// The least that is logged
     #[arg(long, global = true, value_name = "LEVEL")]
-    log_level: Option<LogLevel>,
+    pub log_level: Option<LogLevel>,
     /// Show the result on each target in a plan too
     #[arg(short, long, global = true)]
     pub verbose: bool,
@@ -81,14 +126,30 @@ pub(super) struct Options {
     no_verbose: bool,
     /// Use colour on a terminal, which is the default
     #[arg(long, global = true)]
-    color: bool,
+    pub color: bool,
     /// Use no colour
     #[arg(long, global = true)]
     pub no_color: bool,
 }
 
+/// Flags of Bolt's that change nothing here: SSH is always the system's, files travel on its input,
+/// catalogs compile on the targets' threads, and there is no WinRM.
+#[derive(clap::Args)]
+struct Needless {
+    #[arg(long, global = true, hide = true, alias = "no-native-ssh")]
+    native_ssh: bool,
+    #[arg(long, global = true, hide = true)]
+    copy_command: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    compile_concurrency: Option<usize>,
+    #[arg(long, global = true, hide = true, aliases = ["no-ssl", "ssl-verify", "no-ssl-verify"])]
+    ssl: bool,
+    #[arg(long, global = true, hide = true)]
+    trace: bool,
+}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum LogLevel {
+pub(super) enum LogLevel {
     Trace,
     Debug,
     Info,
@@ -97,13 +158,13 @@ enum LogLevel {
     Fatal,
 }
 
-impl Options {
-    pub fn level(&self) -> Level {
-        match self.log_level {
-            Some(LogLevel::Trace | LogLevel::Debug) => Level::Debug,
-            Some(LogLevel::Info) => Level::Info,
-            Some(LogLevel::Warn) | None => Level::Warning,
-            Some(LogLevel::Error | LogLevel::Fatal) => Level::Error,
+impl From<LogLevel> for Level {
+    fn from(level: LogLevel) -> Self {
+        match level {
+            LogLevel::Trace | LogLevel::Debug => Self::Debug,
+            LogLevel::Info => Self::Info,
+            LogLevel::Warn => Self::Warning,
+            LogLevel::Error | LogLevel::Fatal => Self::Error,
         }
     }
 }
@@ -115,12 +176,9 @@ pub(super) enum Family {
     /// Make projects
     #[command(subcommand)]
     Project(ProjectAction),
-    /// Get modules
-    #[command(subcommand)]
-    Module(ModuleAction),
 }
 
-/// The commands that need a project's inventory and modules.
+/// The commands that need a project.
 #[derive(clap::Subcommand)]
 pub(super) enum SessionFamily {
     /// Run and show plans
@@ -144,6 +202,15 @@ pub(super) enum SessionFamily {
     /// Show groups
     #[command(subcommand)]
     Group(GroupAction),
+    /// Get and show modules
+    #[command(subcommand)]
+    Module(ModuleAction),
+    /// Show plugins
+    #[command(subcommand)]
+    Plugin(PluginAction),
+    /// Encrypt and decrypt values for inventories and settings
+    #[command(subcommand)]
+    Secret(SecretAction),
     /// Apply a manifest on targets
     Apply(Apply),
     /// Look a key up in Hiera, for targets or for plans
@@ -155,11 +222,24 @@ pub(super) enum PlanAction {
     /// Run a plan
     Run {
         name: String,
+        /// Run only what supports noop, change nothing, and list what was left out
+        #[arg(long)]
+        noop: bool,
         #[command(flatten)]
         parameters: Parameters,
     },
     /// List the plans, or describe one
-    Show { name: Option<String> },
+    Show(Show),
+    /// Write a new plan of the project
+    New {
+        name: String,
+        /// In the Puppet language, not in YAML
+        #[arg(long)]
+        pp: bool,
+        /// Let it run this script of a module
+        #[arg(long)]
+        script: Option<String>,
+    },
 }
 
 #[derive(clap::Subcommand)]
@@ -174,7 +254,52 @@ pub(super) enum TaskAction {
         parameters: Parameters,
     },
     /// List the tasks, or describe one
-    Show { name: Option<String> },
+    Show(Show),
+}
+
+#[derive(clap::Args)]
+pub(super) struct Show {
+    pub name: Option<String>,
+    /// List only the names that hold this text
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum PluginAction {
+    /// List the plugins of each hook
+    Show,
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum SecretAction {
+    /// Make a pair of keys
+    Createkeys {
+        /// Replace the keys that are there
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        keeper: Keeper,
+    },
+    /// Encrypt a value
+    Encrypt {
+        plaintext: String,
+        #[command(flatten)]
+        keeper: Keeper,
+    },
+    /// Decrypt a value
+    Decrypt {
+        ciphertext: String,
+        #[command(flatten)]
+        keeper: Keeper,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct Keeper {
+    /// The plugin that does it
+    #[arg(long, default_value = "pkcs7")]
+    pub plugin: String,
 }
 
 #[derive(clap::Subcommand)]
@@ -233,6 +358,13 @@ pub(super) enum ProjectAction {
 pub(super) enum ModuleAction {
     /// Install the modules of bolt-project.yaml, with what they need
     Install(ModuleInstall),
+    /// Add a module of the Forge to bolt-project.yaml, and install it
+    Add {
+        /// Such as puppetlabs-stdlib
+        name: String,
+    },
+    /// List the modules, or describe one
+    Show(Show),
 }
 
 #[derive(clap::Args)]
@@ -287,4 +419,23 @@ pub(super) struct Variables {
     /// An environment variable for it
     #[arg(long, value_name = "NAME=VALUE")]
     pub env_var: Vec<String>,
+}
+
+impl SessionFamily {
+    /// Whether it needs the inventory, whose plugins may take long or ask questions.
+    pub fn needs_targets(&self) -> bool {
+        !matches!(
+            self,
+            Self::Module(_)
+                | Self::Plugin(_)
+                | Self::Secret(_)
+                | Self::Plan(PlanAction::Show(_) | PlanAction::New { .. })
+                | Self::Task(TaskAction::Show(_))
+        )
+    }
+}
+
+/// What a pair of flags such as `--tty` and `--no-tty` says. Nothing if neither is given.
+pub(super) fn switch(on: bool, off: bool) -> Option<bool> {
+    (on || off).then_some(on)
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bunraku_base::{Result, error};
-use bunraku_plan::{Event, Failure, Operator, Outcome, ResultSet, Target, to_data};
-use bunraku_value::text::capitalize;
+use bunraku_base::{Level, Result, error};
+use bunraku_plan::{Event, Failure, Operator, Outcome, ResultSet, Stream, Target, to_data};
 use bunraku_value::{Value, hash, json};
 use parking_lot::Mutex;
 
+use super::logs::Logs;
 use crate::output::{self, Terminal};
 
 /// How many names a line lists before it only counts them.
@@ -26,6 +26,7 @@ pub(super) struct Style {
 
 pub(super) struct Console {
     pub terminal: Arc<Terminal>,
+    pub logs: Arc<Logs>,
     pub style: Style,
     /// Whether each target's start and result is shown, and not only each step's.
     shows_targets: AtomicBool,
@@ -34,9 +35,10 @@ pub(super) struct Console {
 }
 
 impl Console {
-    pub fn new(terminal: Arc<Terminal>, style: Style) -> Self {
+    pub fn new(terminal: Arc<Terminal>, logs: Arc<Logs>, style: Style) -> Self {
         Self {
             terminal,
+            logs,
             style,
             shows_targets: AtomicBool::new(!style.is_plan || style.is_verbose),
             asking: Mutex::default(),
@@ -45,6 +47,7 @@ impl Console {
 
     /// For people only. A reader that has gone must not stop the work on the targets.
     fn say(&self, text: &str) {
+        self.logs.keep(Level::Info, &text.trim_end());
         if !self.style.is_json {
             self.terminal.close();
             let _ = output::print_line(text);
@@ -127,6 +130,7 @@ impl Console {
 
     pub fn failure(&self, failure: &Failure) -> Result<()> {
         if self.style.is_json {
+            self.logs.keep(Level::Error, &failure.diagnostic);
             let mut data = failure.to_data();
             if !self.style.is_plan {
                 data = hash! { "_error" => data };
@@ -141,12 +145,25 @@ impl Console {
             self.outcomes(results);
             self.tally(results);
         }
-        self.terminal
+        self.logs
             .error(failure.diagnostic.clone().context(&failure.kind));
         Ok(())
     }
 
-    /// A plan's `out::message`. With JSON on stdout, it goes to stderr.
+    /// The end of `plan run --noop`.
+    pub fn left_out(&self, steps: &[String]) {
+        if steps.is_empty() {
+            self.message("Ran with --noop, and left nothing out");
+            return;
+        }
+        let number = count(steps.len(), "step");
+        let list = steps.join("\n  ");
+        self.message(&format!(
+            "Ran with --noop, and left out {number}:\n  {list}"
+        ));
+    }
+
+    /// Such as a plan's `out::message`. With JSON on stdout, it goes to stderr.
     fn message(&self, text: &str) {
         if self.style.is_json {
             let _ = writeln!(std::io::stderr(), "{text}");
@@ -184,6 +201,16 @@ impl Operator for Console {
             Event::Message(text, is_detail) if self.style.is_verbose || !is_detail => {
                 self.message(text)
             }
+            Event::Output(target, stream, line) => {
+                let stream = if stream == Stream::Stdout {
+                    "out"
+                } else {
+                    "err"
+                };
+                self.message(&format!("[{target}] {stream}: {line}"))
+            }
+            Event::Change(target, line) => self.say(&format!("[{target}] {line}")),
+            Event::LeftOut(step) => self.say(&format!("Left out: {step}")),
             Event::TargetStarted(_) | Event::Message(..) => {}
         }
     }
@@ -199,17 +226,10 @@ impl Operator for Console {
     }
 }
 
-/// What there is to say of one target: the log of an `apply`, the error, the output, and what a
-/// task or a lookup gave.
+/// What there is to say of one target: the error, the output, and what a task or a lookup gave. The
+/// log of an `apply` has been shown as it came.
 fn paragraphs(outcome: &Outcome) -> Vec<String> {
     let mut paragraphs = Vec::new();
-    if let Some(logs) = outcome
-        .value
-        .get_str("report")
-        .and_then(|report| report.get("logs"))
-    {
-        paragraphs.extend(logs.as_slice().iter().map(log_line));
-    }
     if let Some(failure) = outcome.failure() {
         paragraphs.push(failure.diagnostic.message().to_owned());
     }
@@ -220,7 +240,7 @@ fn paragraphs(outcome: &Outcome) -> Vec<String> {
             paragraphs.push(text);
         }
     }
-    if matches!(outcome.action, "task" | "lookup") {
+    if matches!(outcome.action.as_str(), "task" | "lookup") {
         let mut rest = outcome.value.clone();
         rest.make_mut()
             .retain(|key, _| !matches!(key.as_str(), Some("_output" | "_error")));
@@ -229,12 +249,6 @@ fn paragraphs(outcome: &Outcome) -> Vec<String> {
         }
     }
     paragraphs
-}
-
-fn log_line(entry: &Value) -> String {
-    let part = |name| entry.get(name).map(Value::to_string).unwrap_or_default();
-    let level = capitalize(&part("level"));
-    format!("{level}: {}: {}", part("source"), part("message"))
 }
 
 fn names(targets: &[Arc<Target>]) -> String {

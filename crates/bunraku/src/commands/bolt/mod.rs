@@ -6,6 +6,8 @@
 
 mod arguments;
 mod console;
+mod logs;
+mod modules;
 mod run;
 mod show;
 mod values;
@@ -14,30 +16,37 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use bunraku_base::{Log, Result, error};
-use bunraku_http::WebClient;
-use bunraku_plan::{Fallible, Operator, Project, Session, SessionOptions};
+use bunraku_base::{Level, Log, Result, error};
+use bunraku_plan::{
+    BOLT_VERSION, Fallible, Operator, Project, Session, SessionOptions, TrustedData,
+};
 use bunraku_settings::keys;
 use bunraku_site::environments::{self, PRODUCTION};
 use bunraku_system::signals::{self, SecondSignal};
-use bunraku_value::{Hash, Value, hash};
+use bunraku_value::{Hash, Value};
 
 pub use self::arguments::Bolt;
-use self::arguments::{Family, ModuleAction, ModuleInstall, Options, ProjectAction, SessionFamily};
+use self::arguments::{Family, Options, PlanAction, ProjectAction, SessionFamily, switch};
 use self::console::{Console, Style};
-use super::{Invocation, Subcommand, module};
+use self::logs::Logs;
+use super::{Invocation, Subcommand};
 use crate::input::{absolute, absolute_if_given};
-use crate::output::{self, Format};
+use crate::output;
 
 /// As a shell reports a program that SIGINT ended.
 const INTERRUPTED_STATUS: u8 = 130;
 
 /// Whether a line that does not start with `bolt` is meant for it.
 pub fn claims(words: &[&str]) -> bool {
-    let is_bolts_own = |word: &&str| word.starts_with("--targets") || *word == "--plan-hierarchy";
+    let is_bolts_own = |word: &&str| {
+        ["--targets", "--query", "--rerun", "--plan-hierarchy"]
+            .iter()
+            .any(|flag| word.starts_with(flag))
+    };
     match words.first().copied() {
         Some(
-            "plan" | "task" | "command" | "script" | "file" | "inventory" | "group" | "project",
+            "plan" | "task" | "command" | "script" | "file" | "inventory" | "group" | "project"
+            | "secret",
         ) => true,
         // Puppet has these two as well.
         Some("apply" | "lookup") => words.iter().any(is_bolts_own),
@@ -53,18 +62,23 @@ impl Subcommand for Bolt {
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
         let options = &self.options;
-        cx.settings
-            .set(keys::COLOR, if options.no_color { "false" } else { "ansi" });
-        cx.terminal.configure(&cx.settings, Some(options.level()))?;
-        match &self.family {
+        let Some(family) = self.family.as_ref().filter(|_| !self.version) else {
+            if !self.version {
+                return Err(error!("name a command").hint("'bolt --help' lists them"));
+            }
+            output::print_line(BOLT_VERSION)?;
+            return Ok(0);
+        };
+        configure_terminal(
+            options.no_color,
+            options.log_level.map_or(Level::Warning, Level::from),
+            cx,
+        )?;
+        match family {
             Family::Project(ProjectAction::Init { name }) => {
                 let folder = absolute(options.project.as_deref().unwrap_or("."))?;
                 Project::create(&folder, name.as_deref())?;
                 output::print_line(&format!("Made a project in {}", folder.display()))?;
-                Ok(0)
-            }
-            Family::Module(ModuleAction::Install(install)) => {
-                install_modules(install, options, cx)?;
                 Ok(0)
             }
             Family::InSession(family) => in_session(family, options, cx),
@@ -72,49 +86,52 @@ impl Subcommand for Bolt {
     }
 }
 
+/// Colour is for a terminal only, unless it is turned off.
+fn configure_terminal(is_plain: bool, level: Level, cx: &mut Invocation) -> Result<()> {
+    if is_plain {
+        cx.settings.set(keys::COLOR, "false");
+    }
+    cx.terminal.configure(&cx.settings, Some(level))
+}
+
 fn find_project(options: &Options, cx: &Invocation) -> Result<Project> {
-    let given = match &options.project {
-        Some(folder) => Some(PathBuf::from(folder)),
-        None => std::env::var_os("BOLT_PROJECT").map(PathBuf::from),
-    };
-    Project::find(given.as_deref(), cx.log())
+    let from_environment = std::env::var_os("BOLT_PROJECT").map(PathBuf::from);
+    let given = options.project.as_ref().map(PathBuf::from);
+    let mut project = Project::find(given.or(from_environment).as_deref(), cx.log())?;
+    if let Some(instance) = &options.puppetdb {
+        project
+            .settings
+            .insert("default-puppetdb", instance.as_str());
+    }
+    if options.clear_cache {
+        project.clear_plugin_cache()?;
+    }
+    Ok(project)
 }
 
-fn install_modules(install: &ModuleInstall, options: &Options, cx: &Invocation) -> Result<()> {
-    let folder = find_project(options, cx)?.folder;
-    let web = WebClient::new(&cx.settings, cx.log());
-    let forge_options = bunraku_forge::Options {
-        force: install.force,
-        ..Default::default()
-    };
-    let installer = module::installer(&web, forge_options, cx);
-    let changes = if install.no_resolve {
-        let target = folder.join(".modules");
-        module::follow_puppetfile(&folder.join("Puppetfile"), Some(&target), &installer, cx)?
-    } else {
-        installer.install_project(&folder)?
-    };
-    let format = match options.format.as_deref() {
-        Some("json") => Some(Format::Json),
-        _ => None,
-    };
-    module::print_changes(&changes, format)
-}
-
-fn in_session(family: &SessionFamily, options: &Options, cx: &Invocation) -> Result<u8> {
+fn in_session(family: &SessionFamily, options: &Options, cx: &mut Invocation) -> Result<u8> {
     let project = find_project(options, cx)?;
+    let level = match options.log_level {
+        Some(level) => level.into(),
+        None => logs::console_level(&project)?,
+    };
+    let color = switch(options.color, options.no_color).or(project.switch("color"));
+    configure_terminal(color == Some(false), level, cx)?;
+    let cx = &*cx;
+    let logs = Arc::new(Logs::open(&project, cx.terminal.clone())?);
     let configured_format = project.settings.get_str("format").and_then(Value::as_str);
     let style = Style {
         is_json: options.format.as_deref().or(configured_format) == Some("json"),
         is_plan: matches!(family, SessionFamily::Plan(_)),
         is_verbose: options.verbose,
     };
-    let console = Arc::new(Console::new(cx.terminal.clone(), style));
+    let console = Arc::new(Console::new(cx.terminal.clone(), logs, style));
     let status = open(family, options, project, &console, cx).and_then(|session| {
         let runner = run::Runner {
             options,
             session: &session,
             console: &console,
+            cx,
         };
         let status = runner.run(family);
         session.close();
@@ -154,6 +171,13 @@ fn open(
         None => None,
     };
     Session::new(SessionOptions {
+        streams: options.stream || project.switch("stream") == Some(true),
+        noop: matches!(
+            family,
+            SessionFamily::Plan(PlanAction::Run { noop: true, .. })
+        ),
+        reads_inventory: family.needs_targets(),
+        trusted_data: trusted_data(&project, cx),
         project,
         environment: environments::options(&cx.settings, PRODUCTION, None)?,
         modulepath,
@@ -165,8 +189,24 @@ fn open(
         keeps_connections: matches!(family, SessionFamily::Plan(_) | SessionFamily::Apply(_)),
         stop,
         operator: console.clone(),
-        log: cx.terminal.clone(),
+        log: console.logs.clone(),
     })
+}
+
+/// From the project's `trusted-external-command`.
+fn trusted_data(project: &Project, cx: &Invocation) -> Option<TrustedData> {
+    let command = project
+        .settings
+        .get_str("trusted-external-command")?
+        .as_str()?;
+    let mut settings = cx.settings.clone();
+    settings.set(
+        keys::TRUSTED_EXTERNAL_COMMAND,
+        &project.locate(command).to_string_lossy(),
+    );
+    Some(Box::new(move |target| {
+        bunraku_site::nodes::trusted_external(&settings, target)
+    }))
 }
 
 /// What the command line says of transports, in the form of an inventory's `config`.
@@ -175,7 +215,8 @@ fn target_config(options: &Options, console: &Console) -> Result<Hash> {
     for (name, given) in [
         ("user", &options.user),
         ("password", &options.password),
-        ("private-key", &options.private_key),
+        ("sudo-executable", &options.sudo_executable),
+        ("ssh-command", &options.ssh_command),
         ("connect-timeout", &options.connect_timeout),
         ("run-as", &options.run_as),
         ("sudo-password", &options.sudo_password),
@@ -196,10 +237,28 @@ fn target_config(options: &Options, console: &Console) -> Result<Hash> {
             transport.insert(name, answer);
         }
     }
-    if options.no_host_key_check {
-        transport.insert("host-key-check", false);
+    // One on the command line starts at the current folder, not at the project.
+    if let Some(key) = &options.private_key {
+        let key = if key.starts_with("~/") {
+            key.into()
+        } else {
+            absolute(key)?
+        };
+        transport.insert("private-key", key.to_string_lossy().as_ref());
     }
-    let mut config = hash! { "ssh" => transport.clone(), "local" => transport };
+    for (name, given) in [
+        (
+            "host-key-check",
+            switch(options.host_key_check, options.no_host_key_check),
+        ),
+        ("tty", switch(options.tty, options.no_tty)),
+        ("cleanup", switch(options.cleanup, options.no_cleanup)),
+    ] {
+        if let Some(is_on) = given {
+            transport.insert(name, is_on);
+        }
+    }
+    let mut config = bunraku_plan::config_for_all_transports(&transport);
     if let Some(name) = &options.transport {
         config.insert("transport", name.as_str());
     }

@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Result, Source};
+use bunraku_base::{Log, Result, Source};
 use bunraku_compiler::{Compiler, Portable};
 use bunraku_plan::{Action, ActionOptions, Failure, Fallible, Outcome, ResultSet, Session, Target};
 use bunraku_value::{Value, hash};
 
 use super::arguments::{
-    Apply, CommandAction, FileAction, GroupAction, InventoryAction, Lookup, Options, Parameters,
-    PlanAction, ScriptAction, SessionFamily, TaskAction, Variables,
+    Apply, CommandAction, FileAction, GroupAction, InventoryAction, Lookup, ModuleAction, Options,
+    Parameters, PlanAction, PluginAction, ScriptAction, SecretAction, SessionFamily, Show,
+    TaskAction, Variables, switch,
 };
 use super::console::Console;
+use super::modules;
 use super::show::{self, Page, Runnable};
 use super::values::{contents, pairs};
+use crate::commands::Invocation;
 use crate::input::absolute;
 use crate::output;
 
@@ -23,6 +26,7 @@ pub(super) struct Runner<'a> {
     pub options: &'a Options,
     pub session: &'a Arc<Session>,
     pub console: &'a Console,
+    pub cx: &'a Invocation,
 }
 
 /// The console shows the results of a step that stands alone, so the step itself says nothing.
@@ -43,20 +47,21 @@ fn with_variables(variables: &Variables) -> Result<ActionOptions> {
 impl Runner<'_> {
     pub fn run(&self, family: &SessionFamily) -> Fallible<u8> {
         match family {
-            SessionFamily::Plan(PlanAction::Run { name, parameters }) => {
-                self.plan(name, parameters)
+            SessionFamily::Plan(PlanAction::Run {
+                name,
+                noop,
+                parameters,
+            }) => self.plan(name, parameters, *noop),
+            SessionFamily::Plan(PlanAction::New { name, pp, script }) => {
+                self.new_plan(name, *pp, script.as_deref())
             }
-            SessionFamily::Plan(PlanAction::Show { name }) => {
-                self.show_runnable(Runnable::Plan, name.as_deref())
-            }
+            SessionFamily::Plan(PlanAction::Show(show)) => self.show_runnable(Runnable::Plan, show),
             SessionFamily::Task(TaskAction::Run {
                 name,
                 noop,
                 parameters,
             }) => self.task(name, parameters, *noop),
-            SessionFamily::Task(TaskAction::Show { name }) => {
-                self.show_runnable(Runnable::Task, name.as_deref())
-            }
+            SessionFamily::Task(TaskAction::Show(show)) => self.show_runnable(Runnable::Task, show),
             SessionFamily::Command(CommandAction::Run { command, variables }) => {
                 let options = with_variables(variables)?;
                 self.act(&Action::Command(contents(command)?.into()), &options)
@@ -77,21 +82,32 @@ impl Runner<'_> {
             SessionFamily::Inventory(InventoryAction::Show { detail }) => {
                 let names = self
                     .options
-                    .named_targets()?
+                    .named_targets(self.session)?
                     .unwrap_or_else(|| "all".into());
                 self.show(show::inventory(self.session, &names, *detail)?)
             }
             SessionFamily::Group(GroupAction::Show) => self.show(show::groups(self.session)),
+            SessionFamily::Module(ModuleAction::Show(show)) => {
+                self.show(modules::show(self.session, show)?)
+            }
+            SessionFamily::Module(action) => {
+                modules::install(action, &self.session.project, self.console, self.cx)?;
+                Ok(0)
+            }
+            SessionFamily::Plugin(PluginAction::Show) => self.show(show::plugins(self.session)?),
+            SessionFamily::Secret(action) => self.secret(action),
             SessionFamily::Apply(apply) => self.apply(apply),
             SessionFamily::Lookup(lookup) => self.look_up(lookup),
         }
     }
 
     fn targets(&self) -> Fallible<Vec<Arc<Target>>> {
-        let names = self
-            .options
-            .named_targets()?
-            .ok_or_else(|| Failure::new("bolt/cli-error", "name the targets with --targets"))?;
+        let names = self.options.named_targets(self.session)?.ok_or_else(|| {
+            Failure::new(
+                "bolt/cli-error",
+                "name the targets with --targets, --query or --rerun",
+            )
+        })?;
         self.session.targets(&names)
     }
 
@@ -125,7 +141,59 @@ impl Runner<'_> {
     fn act(&self, action: &Action, options: &ActionOptions) -> Fallible<u8> {
         let targets = self.targets()?;
         let start = Instant::now();
-        self.conclude(&self.session.run(action, &targets, options), start)
+        let results = self.session.run(action, &targets, options);
+        self.save_rerun(Some(&results));
+        self.conclude(&results, start)
+    }
+
+    /// A failure of this is only warned of, since the work on the targets is done.
+    fn save_rerun(&self, results: Option<&ResultSet>) {
+        let project = &self.session.project;
+        let wanted = switch(self.options.save_rerun, self.options.no_save_rerun);
+        if wanted.or(project.switch("save-rerun")).unwrap_or(true)
+            && let Err(error) = project.save_rerun(results)
+        {
+            self.console
+                .logs
+                .warn(error.hint("--rerun does not know of this run"));
+        }
+    }
+
+    fn secret(&self, action: &SecretAction) -> Fallible<u8> {
+        let (keeper, hook, options) = match action {
+            SecretAction::Createkeys { force, keeper } => {
+                (keeper, "secret_createkeys", hash! { "force" => *force })
+            }
+            SecretAction::Encrypt { plaintext, keeper } => (
+                keeper,
+                "secret_encrypt",
+                hash! { "plaintext_value" => plaintext.as_str() },
+            ),
+            SecretAction::Decrypt { ciphertext, keeper } => (
+                keeper,
+                "secret_decrypt",
+                hash! { "encrypted_value" => ciphertext.as_str() },
+            ),
+        };
+        let value = self.session.call_plugin(&keeper.plugin, hook, &options)?;
+        for part in value.as_slice() {
+            match part.as_bytes() {
+                Some(bytes) => output::print(&[bytes, b"\n"].concat())?,
+                None => output::print_line(&part.to_string())?,
+            }
+        }
+        Ok(0)
+    }
+
+    fn new_plan(&self, name: &str, in_puppet: bool, script: Option<&str>) -> Fallible<u8> {
+        if let Some(script) = script {
+            self.session.existing_file(script)?;
+        }
+        let file = self.session.project.create_plan(name, in_puppet, script)?;
+        self.show(Page {
+            data: hash! { "name" => name, "path" => file.to_string_lossy().as_ref() },
+            prose: format!("Made the plan {name} in {}", file.display()),
+        })
     }
 
     fn conclude(&self, results: &ResultSet, start: Instant) -> Fallible<u8> {
@@ -133,15 +201,26 @@ impl Runner<'_> {
         Ok(u8::from(!results.is_ok()))
     }
 
-    fn plan(&self, name: &str, parameters: &Parameters) -> Fallible<u8> {
+    fn plan(&self, name: &str, parameters: &Parameters, noop: bool) -> Fallible<u8> {
         let plan = self.session.plan(name)?;
         let mut compiler = self.session.compiler()?;
         let mut arguments = parameters.read(|name| plan.parameter_type(name, &mut compiler))?;
-        if let Some(targets) = self.options.named_targets()? {
-            plan.pass_targets(targets, &mut arguments)?;
+        if let Some(targets) = self.options.named_targets(self.session)? {
+            let passed = plan.pass_targets(targets, &mut arguments);
+            passed.map_err(|error| Failure::of("bolt/cli-error", error))?;
         }
-        self.console
-            .plan_result(&self.session.run_plan(&plan, &mut compiler, &arguments)?)?;
+        let result = self.session.run_plan(&plan, &mut compiler, &arguments);
+        if noop {
+            self.session.wait_for_background();
+            self.console.left_out(&self.session.left_out_steps());
+        } else {
+            let results = match &result {
+                Ok(value) => Some(value),
+                Err(failure) => failure.details.get_str("result_set"),
+            };
+            self.save_rerun(results.and_then(Value::as_opaque));
+        }
+        self.console.plan_result(&result?)?;
         Ok(0)
     }
 
@@ -180,6 +259,7 @@ impl Runner<'_> {
         results
             .0
             .extend(self.session.run(&action, &ready, &options).0);
+        self.save_rerun(Some(&results));
         self.conclude(&results, start)
     }
 
@@ -205,7 +285,7 @@ impl Runner<'_> {
             };
             results.0.push(Arc::new(Outcome {
                 target,
-                action: "lookup",
+                action: "lookup".into(),
                 object: Some(key.into()),
                 value,
             }));
@@ -214,10 +294,10 @@ impl Runner<'_> {
         self.conclude(&results, start)
     }
 
-    fn show_runnable(&self, kind: Runnable, name: Option<&str>) -> Fallible<u8> {
-        self.show(match name {
+    fn show_runnable(&self, kind: Runnable, show: &Show) -> Fallible<u8> {
+        self.show(match &show.name {
             Some(name) => kind.describe(name, self.session)?,
-            None => kind.list(self.session, &*self.console.terminal),
+            None => kind.list(self.session, show.filter.as_deref(), &*self.console.logs),
         })
     }
 

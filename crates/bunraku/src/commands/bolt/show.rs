@@ -1,11 +1,14 @@
-//! `plan show`, `task show`, `inventory show` and `group show`.
+//! `plan show`, `task show`, `inventory show`, `group show` and `plugin show`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bunraku_base::Log;
 use bunraku_plan::{Fallible, Session};
 use bunraku_value::text::capitalize;
 use bunraku_value::{Hash, Value, hash, yaml};
+
+use crate::output::fleet::table;
 
 /// The same for programs and for people.
 pub(super) struct Page {
@@ -41,6 +44,26 @@ pub(super) fn inventory(session: &Session, wanted: &Value, in_detail: bool) -> F
         names.iter().collect(),
         format!("Targets\n  {}", names.join("\n  ")),
     ))
+}
+
+pub(super) fn plugins(session: &Arc<Session>) -> Fallible<Page> {
+    let mut hooks = session.describe_plugins()?;
+    hooks
+        .make_mut()
+        .retain(|hook, _| hook.as_str() != Some("validate_resolve_reference"));
+    let mut paragraphs = Vec::new();
+    for (hook, plugins) in hooks.iter() {
+        let rows = plugins.as_hash().into_iter().flat_map(|all| all.iter());
+        let rows: Vec<_> = rows
+            .map(|(name, about)| [name.to_string(), about.to_string()])
+            .collect();
+        paragraphs.push(format!("{hook}\n{}", table("  ", &rows)));
+    }
+    let modulepath: Value = session.modulepath().iter().map(path_value).collect();
+    Ok(Page {
+        data: hash! { "plugins" => hooks, "modulepath" => modulepath },
+        prose: paragraphs.join("\n").trim_end().to_owned(),
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,32 +113,21 @@ impl Runnable {
             });
         }
         let task = session.task(name)?;
-        let file = |path: &Path| {
-            hash! {
-                "name" => path.file_name().map(path_value),
-                "path" => path_value(path),
-            }
-        };
-        let data = hash! {
-            "name" => name,
-            "metadata" => task.metadata.clone(),
-            "files" => task.files().map(file).collect::<Value>(),
-            "module_dir" => path_value(&task.module),
-        };
         Ok(Description {
-            data,
+            data: task.describe(),
             is_private: task.is_set("private"),
         })
     }
 
     /// Those that are public. One that can't be loaded is warned of.
-    pub fn list(self, session: &Session, log: &dyn Log) -> Page {
+    pub fn list(self, session: &Session, filter: Option<&str>, log: &dyn Log) -> Page {
         let plural = format!("{}s", self.word());
         let mut names = match self {
             Self::Plan => session.plan_names(),
             Self::Task => session.task_names(),
         };
         names.retain(|name| session.project.lists(&plural, name));
+        names.retain(|name| name.contains(filter.unwrap_or_default()));
         let mut rows = Vec::new();
         for name in names {
             match self.load(&name, session) {

@@ -1,8 +1,10 @@
 //! From the words on Bolt's command line to values.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bunraku_base::{Result, Source, bail, error};
+use bunraku_plan::{Failure, Fallible, Session};
 use bunraku_value::{Hash, Type, TypeKind, Value, json};
 
 use super::arguments::{Options, Parameters};
@@ -30,16 +32,30 @@ pub(super) fn pairs(words: &[String]) -> Result<Hash> {
 }
 
 impl Options {
-    /// `None` without `--targets`.
-    pub fn named_targets(&self) -> Result<Option<Value>> {
-        if self.targets.is_empty() {
-            return Ok(None);
-        }
-        let mut names = Vec::new();
-        for argument in &self.targets {
-            names.push(Value::from(contents(argument)?.trim()));
-        }
-        Ok(Some(names.into()))
+    /// From `--targets`, `--query` or `--rerun`. `None` without them.
+    pub fn named_targets(&self, session: &Arc<Session>) -> Fallible<Option<Value>> {
+        let names = match (&self.targets[..], &self.query, &self.rerun) {
+            ([], None, None) => return Ok(None),
+            ([], Some(query), None) => session.query_certnames(query)?,
+            ([], None, Some(wanted)) => session.project.rerun_targets(wanted)?,
+            (arguments, None, None) => {
+                let texts = arguments.iter().map(|argument| contents(argument));
+                let texts = texts.collect::<Result<Vec<_>>>()?;
+                let words = texts.iter().flat_map(|text| text.split_whitespace());
+                words.map(|word| word.trim_matches(',')).collect()
+            }
+            _ => {
+                let message = "give only one of --targets, --query and --rerun";
+                return Err(Failure::new("bolt/cli-error", message));
+            }
+        };
+        // A plan gets them as one string, as from Bolt.
+        let words: Vec<_> = names.as_slice().iter().map(Value::to_string).collect();
+        Ok(Some(if words.is_empty() {
+            names
+        } else {
+            words.join(",").into()
+        }))
     }
 }
 

@@ -13,6 +13,8 @@ module Bunraku
           watch_files if is_watched
           require 'bunraku/newer_ruby' if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 4]) == 1
           require 'puppet'
+          # Only a run of plans has this folder, and its plugins use Bolt's classes without a `require`.
+          require 'bolt' if Loader.plugin_folders.any? { |folder| folder.end_with?('/bolt-interface') }
           @environment = [environment, modules]
           renew_environment
           nil

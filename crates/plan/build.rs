@@ -1,0 +1,5 @@
+//! The folder `bundled` is embedded, so a new file in it must rebuild the crate.
+
+fn main() {
+    println!("cargo::rerun-if-changed=bundled");
+}

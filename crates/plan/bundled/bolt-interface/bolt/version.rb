@@ -1,0 +1,6 @@
+# frozen_string_literal: true
+
+module Bolt
+  # The release whose behaviour Bunraku follows.
+  VERSION = '4.0.0'
+end

@@ -1,0 +1,16 @@
+# @summary Runs a task, a command or a script, and counts the targets that give each value.
+# @param targets The targets to run it on.
+# @param task A task to run.
+# @param command A command to run.
+# @param script A script to run.
+# @param params The parameters of the task, or the options of the command or script.
+plan aggregate::count(
+  TargetSpec $targets,
+  Optional[String] $task = undef,
+  Optional[String] $command = undef,
+  Optional[String] $script = undef,
+  Hash[String, Data] $params = {},
+) {
+  [$runner, $name] = bunraku_tasks::choose('aggregate', { 'task' => $task, 'command' => $command, 'script' => $script })
+  return aggregate::count(call($runner, $name, $targets, $params))
+}

@@ -1,0 +1,86 @@
+//! `plan new`: the first text of a plan.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use bunraku_base::names::is_module_name;
+use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_system::create_folders;
+use bunraku_value::Value;
+
+use crate::Project;
+
+const IN_YAML: &str = "\
+description: Says what the plan does.
+
+parameters:
+  targets:
+    type: TargetSpec
+    description: The targets to run on.
+    default: localhost
+
+steps:
+  - name: results
+    STEP
+    targets: $targets
+
+return: $results
+";
+
+const IN_PUPPET: &str = "\
+# @summary Says what the plan does.
+# @param targets The targets to run on.
+plan NAME (
+  TargetSpec $targets = 'localhost',
+) {
+  $results = STEP
+  return $results
+}
+";
+
+/// Its one step runs `script`, or else a command.
+fn text(name: &str, in_puppet: bool, script: Option<&str>) -> String {
+    let (action, subject) = script.map_or(("command", "whoami"), |script| ("script", script));
+    if in_puppet {
+        let step = format!("run_{action}({}, $targets)", Value::from(subject).code());
+        return IN_PUPPET.replace("NAME", name).replace("STEP", &step);
+    }
+    IN_YAML.replace(
+        "STEP",
+        &format!("{action}: '{}'", subject.replace('\'', "''")),
+    )
+}
+
+impl Project {
+    /// Writes a plan, in the language or in YAML, and gives its file. None is ever replaced.
+    pub fn create_plan(
+        &self,
+        name: &str,
+        in_puppet: bool,
+        script: Option<&str>,
+    ) -> Result<PathBuf> {
+        let Some(project) = self.name() else {
+            return Err(error!("the project {} has no name", self.folder.display())
+                .hint("set 'name' in its bolt-project.yaml"));
+        };
+        if !name.split("::").all(is_module_name) {
+            return Err(error!("'{name}' is not a valid name for a plan")
+                .hint("give words of lower-case letters, digits and '_', with '::' between"));
+        }
+        let (module, inner) = name.split_once("::").unwrap_or((name, "init"));
+        if project != module {
+            bail!("the name of a plan of this project starts with '{project}'");
+        }
+        let stem = self.folder.join("plans").join(inner.replace("::", "/"));
+        let files = ["yaml", "pp"].map(|extension| stem.with_extension(extension));
+        if let Some(file) = files.iter().find(|file| file.exists()) {
+            bail!("the plan {name} exists, in {}", file.display());
+        }
+        let file = stem.with_extension(if in_puppet { "pp" } else { "yaml" });
+        create_folders(file.parent().unwrap_or(&self.folder), 0o755)?;
+        std::fs::File::create_new(&file)
+            .and_then(|mut new| new.write_all(text(name, in_puppet, script).as_bytes()))
+            .map_err(|cause| Diagnostic::io("create", &file, &cause))?;
+        Ok(file)
+    }
+}
