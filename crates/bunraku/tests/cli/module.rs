@@ -326,6 +326,28 @@ fn a_project_gets_its_dependencies_and_keeps_their_versions() {
 }
 
 #[test]
+fn a_module_is_listed_in_a_project_only_once_it_is_installed() {
+    let site = Site::new("");
+    let project = format!(
+        "# ours\nmodule-install: {{forge: {{baseurl: '{}'}}}}\n",
+        site.forge.url
+    );
+    site.sandbox.write("bolt-project.yaml", &project);
+    let add = |name| {
+        let mut bolt = site.sandbox.program("bolt", &["module", "add", name]);
+        site.sandbox.finish(&mut bolt)
+    };
+    add("a-none").says(1, &["none"]);
+    add("a-web").ok();
+    add("a/web").says(0, &["nothing changed"]);
+    assert_eq!(site.versions(".modules"), "lib 2.0.0, web 1.0.0");
+    assert_eq!(
+        site.sandbox.read("bolt-project.yaml"),
+        project + "modules:\n  - a-web\n"
+    );
+}
+
+#[test]
 fn the_key_goes_only_to_the_forge_that_it_is_for() {
     let other = MockForge::start(RELEASES, "");
     let site = Site::new(&other.url);

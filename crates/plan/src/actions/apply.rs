@@ -5,6 +5,7 @@ use bunraku_catalog::Catalog;
 use bunraku_compiler::Portable;
 use bunraku_value::{Hash, Value, hash, json, yaml};
 
+use super::report::summarized;
 use super::{Action, ActionOptions, Job, text};
 use crate::inventory::{AGENT_RUBY, Agent, deep_merge};
 use crate::transport::archive::Archive;
@@ -96,8 +97,8 @@ impl Job<'_> {
             }
         }
         let mut archive = self.modules(&module_files(&catalog))?;
-        let catalog = catalog.to_json()?;
-        archive.bytes("catalog.json", catalog.as_bytes(), 0o600)?;
+        let as_json = catalog.to_json()?;
+        archive.bytes("catalog.json", as_json.as_bytes(), 0o600)?;
         let files = r#"--catalog "$work/files/catalog.json" --lastrunreport "$work/report.yaml""#;
         let command = format!("apply {files} {} >&2", self.flags().join(" "));
         let script = self
@@ -112,7 +113,7 @@ impl Job<'_> {
         let output = self.execute_with(archive, &script, Some(&tell))?;
         let report = yaml::parse_saved(&text(&output.stdout), "the report")
             .ok()
-            .filter(|report| report.as_hash().is_some());
+            .and_then(|report| report.as_hash().cloned());
         let Some(report) = report else {
             let message = format!(
                 "the catalog was not applied: {}",
@@ -120,8 +121,8 @@ impl Job<'_> {
             );
             return Err(Failure::new(APPLY_ERROR, message));
         };
-        let mut value = summarized(report);
-        let secret = hash! { "catalog" => json::parse(&catalog, "the catalog")? };
+        let mut value = summarized(report, &catalog);
+        let secret = hash! { "catalog" => json::parse(&as_json, "the catalog")? };
         value.insert("_sensitive", Value::sensitive(secret.into()));
         Ok(value)
     }
@@ -206,50 +207,4 @@ fn module_files(catalog: &Catalog) -> OrderedSet<String> {
         Some(format!("{module}/files/{}", inner.trim_matches('/')))
     });
     files.collect()
-}
-
-/// The value of an `ApplyResult`.
-fn summarized(report: Value) -> Hash {
-    let count = |name| resource_count(&report, name).unwrap_or(0);
-    let changed = count("changed");
-    let failed = count("failed");
-    let skipped = count("skipped");
-    let noop = (count("out_of_sync") - changed - failed).max(0);
-    let unchanged = count("total") - changed - failed - skipped - noop;
-    // Bolt has no comma before `skipped`.
-    let summary = format!(
-        "changed: {changed}, failed: {failed}, unchanged: {unchanged} skipped: {skipped}, noop: \
-         {noop}"
-    );
-    let mut value = hash! { "report" => report.clone(), "_output" => summary };
-    if report.get("status").and_then(Value::as_str) == Some("failed") {
-        value.insert("_error", resource_failure(&report).to_data());
-    }
-    value
-}
-
-/// One of the report's metrics, each of which is a name, a label and a number.
-fn resource_count(report: &Value, wanted: &str) -> Option<i64> {
-    let figures = report.get("metrics")?.get("resources")?.get("values")?;
-    figures
-        .as_slice()
-        .iter()
-        .find_map(|figure| match figure.as_slice() {
-            [Value::Str(name), _, count, ..] if name == wanted => count.as_int(),
-            _ => None,
-        })
-}
-
-fn resource_failure(report: &Value) -> Failure {
-    let mut message = String::from("resources failed:");
-    let statuses = report.get("resource_statuses").and_then(Value::as_hash);
-    for (name, status) in statuses.into_iter().flat_map(|all| all.iter()) {
-        for event in status.get("events").map_or(&[][..], Value::as_slice) {
-            if event.get("status").and_then(Value::as_str) == Some("failure") {
-                let text = event.get("message").unwrap_or(&Value::Undef);
-                message += &format!("\n  {name}: {text}");
-            }
-        }
-    }
-    Failure::new("bolt/resource-failure", message)
 }

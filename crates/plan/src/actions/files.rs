@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use bunraku_base::Str;
 use bunraku_value::{Hash, hash};
 
 use super::{Job, text};
@@ -21,6 +22,10 @@ fn succeeded(output: Output, action: std::fmt::Arguments<'_>) -> Fallible<Output
 }
 
 impl Job<'_> {
+    fn host_name(&self) -> Str {
+        self.connection.option("host").unwrap_or_default()
+    }
+
     pub(super) fn upload(&self, source: &Path, destination: &str) -> Fallible<Hash> {
         let name = source
             .file_name()
@@ -31,7 +36,7 @@ impl Job<'_> {
         let message = format!(
             "Uploaded '{}' to '{}:{destination}'",
             source.display(),
-            self.target
+            self.host_name()
         );
         Ok(hash! { "_output" => message })
     }
@@ -76,7 +81,7 @@ impl Job<'_> {
         let copy = folder.join(name).to_string_lossy().into_owned();
         let message = format!(
             "Downloaded '{}:{source}' to '{}'",
-            self.target,
+            self.host_name(),
             folder.display()
         );
         Ok(hash! { "_output" => message, "path" => copy })

@@ -8,6 +8,7 @@ mod binary;
 mod files;
 mod noop;
 mod programs;
+mod report;
 mod resources;
 
 use std::path::PathBuf;

@@ -46,6 +46,7 @@ fn resource_data(kind: &str, title: &Value, parameters: &Value) -> Value {
         "title" => title.to_string(),
         "tags" => tags.into_iter().collect::<Value>(),
         "exported" => false,
+        "kind" => "compilable_type",
         "parameters" => parameters.clone(),
     })
 }

@@ -232,6 +232,19 @@ impl Group {
             .collect()
     }
 
+    /// The names of the groups that hold a target, each before the one around it.
+    pub fn holders(&self, target: &str) -> Vec<Str> {
+        let mut names: Vec<_> = self
+            .groups
+            .iter()
+            .flat_map(|group| group.holders(target))
+            .collect();
+        if !names.is_empty() || self.entries.contains_key(target) {
+            names.push(self.name.clone());
+        }
+        names
+    }
+
     pub fn find(&self, name: &str) -> Option<&Group> {
         self.all().into_iter().find(|group| group.name == name)
     }

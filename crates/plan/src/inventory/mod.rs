@@ -216,13 +216,9 @@ impl Inventory {
             .collect()
     }
 
+    /// Each group comes before the one around it.
     pub fn groups_of(&self, name: &str) -> Vec<Str> {
-        self.root
-            .all()
-            .into_iter()
-            .filter(|group| group.members().contains(name))
-            .map(|group| group.name.clone())
-            .collect()
+        self.root.holders(name)
     }
 
     pub fn aliases_of(&self, name: &str) -> Vec<Str> {

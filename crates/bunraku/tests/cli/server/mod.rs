@@ -9,6 +9,7 @@ mod files;
 mod freshness;
 mod health;
 mod load;
+mod plans;
 mod safety;
 mod stores;
 

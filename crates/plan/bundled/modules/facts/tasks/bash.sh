@@ -1,7 +1,7 @@
 #!/bin/sh
 # Prints facts as JSON. Other modules' tasks take this file alone, and call it with `platform` or `release`.
 
-if [ "${PT__task-}" = facts ]; then
+if [ "${PT__task-}" = facts ] || [ "${PT__task-}" = facts::ruby ]; then
   for puppet in /opt/puppetlabs/bin/puppet puppet bunraku "${BUNRAKU_PROGRAM-}"; do
     if [ -n "$puppet" ] && command -v "$puppet" >/dev/null; then
       # Before version 7, Puppet prints facts in another form.

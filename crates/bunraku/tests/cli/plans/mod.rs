@@ -1,5 +1,17 @@
 //! Plans and tasks, on this machine and through a fake `ssh`.
 
+mod bundled;
+mod commands;
+mod noop;
+mod plugins;
+mod ruby;
+mod settings;
+mod transports;
+
+use std::process::Command;
+
+use serde_json::Value;
+
 use crate::mock_server::MockServer;
 use crate::sandbox::{Outcome, Sandbox, words};
 
@@ -37,6 +49,52 @@ fn plan(body: &str) -> Outcome {
     sandbox.write("plans/init.pp", &format!("plan site {{\n{body}\n}}"));
     bolt(&sandbox, &["plan", "run", "site"])
 }
+
+/// [`PROJECT`] with more files, or other ones.
+fn project(files: &[(&str, &str)]) -> Sandbox {
+    Sandbox::new(&[&PROJECT[..], files].concat())
+}
+
+/// `bolt` with the sandbox's `bin` first on its `PATH`, for arguments without spaces.
+fn command(sandbox: &Sandbox, line: &str) -> Command {
+    let mut command = sandbox.program("bolt", &words(line));
+    let path = std::env::var("PATH").unwrap();
+    command.env("PATH", format!("{}:{path}", sandbox.path("bin").display()));
+    command
+}
+
+fn run(sandbox: &Sandbox, line: &str) -> Outcome {
+    sandbox.finish(&mut command(sandbox, line))
+}
+
+/// What a command prints with `--format json`, whether or not it fails.
+#[track_caller]
+fn data(sandbox: &Sandbox, line: &str) -> Value {
+    let outcome = run(sandbox, &format!("{line} --format json"));
+    serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:#?}"))
+}
+
+/// The value of the first target's result.
+#[track_caller]
+fn first_value(sandbox: &Sandbox, line: &str) -> Value {
+    data(sandbox, line)["items"][0]["value"].take()
+}
+
+/// The result of a plan with this body, or its error.
+#[track_caller]
+fn result_of(sandbox: &Sandbox, body: &str) -> Value {
+    sandbox.write("plans/init.pp", &format!("plan site {{\n{body}\n}}"));
+    data(sandbox, "plan run site")
+}
+
+/// A program that notes its name and arguments in `calls`, and then runs `code`.
+fn fake(sandbox: &Sandbox, name: &str, code: &str) {
+    let text = format!("#!/bin/sh\necho {name} \"$@\" >>ROOT/calls\n{code}\n");
+    sandbox.write(&format!("bin/{name}"), &text);
+}
+
+/// Stands in for ssh: it runs the target's shell on this machine.
+const LAST_ARGUMENT: &str = "for last; do :; done\nexec sh -c \"$last\"";
 
 #[test]
 fn plans_give_their_results() {
