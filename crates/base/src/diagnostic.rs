@@ -34,6 +34,22 @@ struct Details {
     location: Option<Location>,
     related: Vec<Label>,
     hints: Vec<String>,
+    phrase: Option<Phrase>,
+}
+
+/// What Puppet says of the same fault. Modules' specs match on that, and no terminal shows it.
+#[derive(Clone)]
+struct Phrase {
+    text: String,
+    /// Whether the evaluator has put its own words in front, which it does once.
+    is_framed: bool,
+}
+
+/// Without the text, which may quote more of a value than a message does.
+impl fmt::Debug for Phrase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Phrase")
+    }
 }
 
 /// The failures that a caller treats differently from the rest.
@@ -48,6 +64,12 @@ pub enum DiagnosticKind {
     Unreachable,
     /// The agent does not run now, which is no fault: it is disabled, or busy.
     Skipped,
+    /// No signature of a function fits the call.
+    WrongArguments,
+    /// A resource is declared twice.
+    DuplicateResource,
+    /// Puppet can do this, and Bunraku cannot.
+    Unsupported,
 }
 
 /// A second place that belongs to an error, such as the first of two declarations.
@@ -66,6 +88,7 @@ impl Diagnostic {
             location: None,
             related: Vec::new(),
             hints: Vec::new(),
+            phrase: None,
         }))
     }
 
@@ -134,6 +157,45 @@ impl Diagnostic {
     pub fn context(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
+    }
+
+    /// Sets Puppet's words, unless they are set: the innermost caller knows best.
+    pub fn phrased(mut self, text: impl fmt::Display) -> Self {
+        self.0.phrase.get_or_insert_with(|| Phrase {
+            text: text.to_string(),
+            is_framed: false,
+        });
+        self
+    }
+
+    /// As [`phrased`](Self::phrased), for words that get nothing more in front.
+    pub fn phrased_whole(mut self, text: impl fmt::Display) -> Self {
+        self.0.phrase.get_or_insert_with(|| Phrase {
+            text: text.to_string(),
+            is_framed: true,
+        });
+        self
+    }
+
+    /// Puts the evaluator's `words` before Puppet's.
+    pub fn framed(mut self, words: impl fmt::Display) -> Self {
+        self.0.phrase = Some(Phrase {
+            text: format!("{words}{}", self.in_puppets_words()),
+            is_framed: true,
+        });
+        self
+    }
+
+    pub fn is_framed(&self) -> bool {
+        self.0.phrase.as_ref().is_some_and(|own| own.is_framed)
+    }
+
+    /// The message itself, where Puppet's words are not known.
+    pub fn in_puppets_words(&self) -> &str {
+        self.0
+            .phrase
+            .as_ref()
+            .map_or(self.message(), |own| &own.text)
     }
 
     pub fn kind(&self) -> DiagnosticKind {

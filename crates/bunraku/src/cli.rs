@@ -36,6 +36,9 @@ pub fn run(mut arguments: Vec<OsString>) -> u8 {
     if words(&arguments).first() == Some(&"r10k") {
         commands::deploy::r10k::spell_out_verbose(&mut arguments);
     }
+    if words(&arguments).first() == Some(&"test") {
+        commands::test::set_rspecs_apart(&mut arguments);
+    }
     let words = words(&arguments);
     let terminal = Arc::new(Terminal::default());
     if let Some(refusal) = unsupported::refusal(&words) {

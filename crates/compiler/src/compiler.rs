@@ -18,6 +18,7 @@ use crate::resources::{Pending, ResourceTable, Store};
 
 use crate::ruby::RubyState;
 use crate::scope::{ScopeId, Scopes};
+use crate::specs::Example;
 use crate::template::Output;
 use crate::{Environment, Flow, Interruption, Node, Profile, StoreReader, Unwind};
 
@@ -53,6 +54,8 @@ pub struct Compiler {
     pub(crate) store: Store,
     pub(crate) extension: Option<Rc<dyn Extension>>,
 
+    pub(crate) example: Example,
+
     pub(crate) profiler: Profiler,
     pub(crate) may_mix_releases: bool,
 }
@@ -79,6 +82,8 @@ impl Compiler {
             ruby: RubyState::new(environment.clone(), log, interruption),
             store: Store::default(),
             extension: None,
+
+            example: Example::default(),
 
             profiler: Profiler::default(),
             may_mix_releases: false,
@@ -142,7 +147,11 @@ impl Compiler {
     fn evaluate_main(&mut self) -> Flow<()> {
         let environment = self.environment.clone();
         let units = self.timed(Work::Loading, "main manifest", |this| {
-            environment.main_units(&*this.messages.log)
+            let log = &*this.messages.log;
+            match &this.example.code {
+                Some(source) => Ok([environment.parse(source, None, log)?].into()),
+                None => environment.main_units(log),
+            }
         })?;
         for unit in units.iter() {
             self.loaded.register(unit, &mut self.messages)?;

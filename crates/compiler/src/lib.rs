@@ -9,6 +9,7 @@
 //! - [`function`] is all that a native function sees of a compile.
 //! - `lookup`, `template`, `erb` and `ruby` lead to Hiera, EPP, ERB and Ruby plugins.
 //! - `reuse` shares the results of calls between compiles, and `plans` serves Bolt's plans.
+//! - `specs` serves `bunraku test`, and `phrases` gives errors the words that specs match on.
 
 mod compiler;
 mod environment;
@@ -20,12 +21,14 @@ mod load;
 mod lookup;
 mod messages;
 mod node;
+mod phrases;
 mod plans;
 mod profile;
 mod resources;
 mod reuse;
 mod ruby;
 mod scope;
+mod specs;
 mod template;
 mod unwind;
 
@@ -40,4 +43,5 @@ pub use plans::Portable;
 pub use profile::Profile;
 pub use resources::{Form, StoreReader, WHOLE_PARAMETERS, reference_in};
 pub use reuse::CallResults;
+pub use specs::{Directory, FunctionOrigin};
 pub use unwind::{Exit, Flow, Jump, Unwind};

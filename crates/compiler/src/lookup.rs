@@ -177,6 +177,13 @@ impl Host for HieraHost<'_> {
             .map(PathBuf::from)
     }
 
+    fn module_config(&mut self, name: &str) -> Option<PathBuf> {
+        match self.compiler.example.module_configs.get(name) {
+            Some(other) => other.clone(),
+            None => Some(self.module_root(name)?.join("hiera.yaml")),
+        }
+    }
+
     fn convert(&mut self, data_type: &Value, value: Value, arguments: &[Value]) -> Result<Value> {
         let data_type = match data_type {
             Value::Str(text) => self.compiler.parse_type(text)?.into(),

@@ -32,7 +32,7 @@ const AUTOREQUIRES: [(&str, &str, &str); 15] = [
 ];
 
 /// Resources that all wait for each other.
-pub(crate) struct Cycle {
+pub struct Cycle {
     pub members: Set<Reference>,
     /// One way round, from a resource back to it.
     pub path: Vec<Reference>,
@@ -138,8 +138,15 @@ impl<'a> Names<'a> {
     }
 }
 
+/// For each resource, those that it autorequires if it is of one of Puppet's own types.
+pub fn autorequires(catalog: &Catalog) -> Vec<Vec<usize>> {
+    let names = Names::of(catalog);
+    let resources = catalog.resources.iter();
+    resources.map(|each| names.autorequired(each)).collect()
+}
+
 /// The edges from relationships and autorequires, each from the earlier resource to the later.
-fn orderings(catalog: &Catalog) -> OrderedSet<(usize, usize)> {
+fn orderings(catalog: &Catalog, automatic: &[(usize, usize)]) -> OrderedSet<(usize, usize)> {
     let names = Names::of(catalog);
     let mut edges = OrderedSet::default();
     for (index, resource) in catalog.resources.iter().enumerate() {
@@ -154,18 +161,21 @@ fn orderings(catalog: &Catalog) -> OrderedSet<(usize, usize)> {
             }
         }
     }
-    for (index, resource) in catalog.resources.iter().enumerate() {
-        for earlier in names.autorequired(resource) {
-            // An autorequire gives way to an edge in the other direction.
-            if earlier != index && !edges.contains(&(index, earlier)) {
-                edges.insert((earlier, index));
-            }
+    let built_in = catalog.resources.iter().zip(0..).flat_map(|(each, index)| {
+        let required = names.autorequired(each).into_iter();
+        required.map(move |earlier| (earlier, index))
+    });
+    for (earlier, later) in built_in.chain(automatic.iter().copied()) {
+        // An autorequire gives way to an edge in the other direction.
+        if earlier != later && !edges.contains(&(later, earlier)) {
+            edges.insert((earlier, later));
         }
     }
     edges
 }
 
-pub(crate) fn find(catalog: &Catalog) -> Vec<Cycle> {
+/// `automatic` are the edges that modules' types add, as far as they are known.
+pub fn find(catalog: &Catalog, automatic: &[(usize, usize)]) -> Vec<Cycle> {
     // Each resource has two vertices, its start and its end, between which its contents lie.
     let start = |index: usize| NodeIndex::new(2 * index);
     let end = |index: usize| NodeIndex::new(2 * index + 1);
@@ -176,7 +186,7 @@ pub(crate) fn find(catalog: &Catalog) -> Vec<Cycle> {
         .filter(|(container, _)| is_container(&catalog.resources[*container]));
     let contained = contained
         .flat_map(|&(outer, inner)| [(start(outer), start(inner)), (end(inner), end(outer))]);
-    let ordered = orderings(catalog)
+    let ordered = orderings(catalog, automatic)
         .into_iter()
         .map(|(earlier, later)| (end(earlier), start(later)));
     let graph = DiGraph::<(), ()>::from_edges(own.chain(contained).chain(ordered));

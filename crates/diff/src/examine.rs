@@ -303,7 +303,7 @@ impl Verdict {
 
     fn add_cycles(&mut self, old: &Version<'_>, new: &Version<'_>) {
         let cycles_of = |version: &Version<'_>| match &version.real.compiled {
-            Ok(compiled) => cycles::find(&compiled.catalog),
+            Ok(compiled) => cycles::find(&compiled.catalog, &[]),
             Err(_) => Vec::new(),
         };
         let now = cycles_of(new);

@@ -13,7 +13,7 @@
 
 mod change;
 mod compare;
-mod cycles;
+pub mod cycles;
 mod examine;
 mod exports;
 mod fleet;
@@ -21,7 +21,7 @@ mod git;
 mod groups;
 mod identity;
 mod lines;
-mod refusals;
+pub mod refusals;
 mod relocate;
 pub mod render;
 mod report;

@@ -11,7 +11,7 @@ use bunraku_value::{Hash, Value};
 use crate::compare::is_container;
 
 /// What is wrong with one resource.
-pub(crate) struct Refusal {
+pub struct Refusal {
     pub resource: Reference,
     pub error: Diagnostic,
 }
@@ -31,17 +31,41 @@ pub(crate) fn find(
     node: &Node,
     catalog: &Catalog,
 ) -> Result<Vec<Refusal>> {
+    let schedules = Some(schedule_names(catalog));
+    let (mut refusals, left) = without_ruby(compiler, node, catalog, schedules);
+    let mut in_ruby = OrderedMap::<Str, Vec<Declaration>>::default();
+    for declared in left {
+        let of_type = in_ruby.entry(declared.type_name.clone()).or_default();
+        of_type.push(declared);
+    }
+    for (type_name, resources) in &in_ruby {
+        let parameters: Vec<_> = resources.iter().map(plain_parameters).collect();
+        let reasons = compiler.refusals_in_ruby(type_name, &parameters)?;
+        for (declared, reason) in resources.iter().zip(reasons) {
+            refusals.extend(reason.map(|reason| Refusal::of(declared, error!("{reason}"))));
+        }
+    }
+    Ok(refusals)
+}
+
+/// The refusals that need no Ruby, and the resources that only their Ruby type can judge. With
+/// `schedules`, a resource may name only one of those.
+pub fn without_ruby(
+    compiler: &mut Compiler,
+    node: &Node,
+    catalog: &Catalog,
+    schedules: Option<Set<Str>>,
+) -> (Vec<Refusal>, Vec<Declaration>) {
     let environment = compiler.environment().clone();
-    let kernel = node.facts.get_str("kernel").and_then(Value::as_str);
     let mut agent = Agent {
         environment: &environment,
         facts: &node.facts,
-        is_windows: kernel.is_some_and(|name| name.eq_ignore_ascii_case("windows")),
-        schedules: schedule_names(catalog),
+        is_windows: is_windows(&node.facts),
+        schedules,
         paths: Map::default(),
     };
     let mut refusals = Vec::new();
-    let mut in_ruby = OrderedMap::<Str, Vec<Declaration>>::default();
+    let mut in_ruby = Vec::new();
     for resource in catalog.resources.iter().filter(|each| !is_container(each)) {
         let mut declared = Declaration::from(resource.clone());
         declared.description = environment.description(&declared.type_name);
@@ -52,20 +76,21 @@ pub(crate) fn find(
         {
             refusals.push(Refusal::of(&declared, problem));
         } else if declared.description.is_none() {
-            in_ruby
-                .entry(declared.type_name.clone())
-                .or_default()
-                .push(declared);
+            in_ruby.push(declared);
         }
     }
-    for (type_name, resources) in &in_ruby {
-        let parameters: Vec<_> = resources.iter().map(plain_parameters).collect();
-        let reasons = compiler.refusals_in_ruby(type_name, &parameters)?;
-        for (declared, reason) in resources.iter().zip(reasons) {
-            refusals.extend(reason.map(|reason| Refusal::of(declared, error!("{reason}"))));
-        }
-    }
-    Ok(refusals)
+    (refusals, in_ruby)
+}
+
+/// A spec's facts may have only one of these.
+fn is_windows(facts: &Hash) -> bool {
+    let os = |key| facts.get_str("os")?.get(key);
+    let plain = ["kernel", "osfamily", "operatingsystem"].map(|name| facts.get_str(name));
+    let mut names = plain.into_iter().chain([os("family"), os("name")]);
+    names.any(|name| {
+        name.and_then(Value::as_str)
+            .is_some_and(|name| name.eq_ignore_ascii_case("windows"))
+    })
 }
 
 /// A `resources` must name a type, and can purge only one that has `ensure`.
@@ -151,7 +176,7 @@ struct Agent<'a> {
     environment: &'a Environment,
     facts: &'a Hash,
     is_windows: bool,
-    schedules: Set<Str>,
+    schedules: Option<Set<Str>>,
     /// The `file` that manages each clean path.
     paths: Map<Str, Reference>,
 }
@@ -160,7 +185,10 @@ impl Agent<'_> {
     fn validate(&mut self, declared: &Declaration) -> Result<()> {
         bunraku_types::validate_metaparameters(declared)?;
         if let Some(name) = declared.text("schedule")?
-            && !self.schedules.contains(&name)
+            && self
+                .schedules
+                .as_ref()
+                .is_some_and(|known| !known.contains(&name))
         {
             bail!("there is no Schedule[{name}]");
         }

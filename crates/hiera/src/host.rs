@@ -23,6 +23,11 @@ pub trait Host {
 
     fn module_root(&mut self, name: &str) -> Option<PathBuf>;
 
+    /// Where a module's `hiera.yaml` would be. A spec may name another file, or none.
+    fn module_config(&mut self, name: &str) -> Option<PathBuf> {
+        self.module_root(name).map(|root| root.join("hiera.yaml"))
+    }
+
     /// `new(data_type, value, arguments…)`, where `data_type` is a type or its text.
     fn convert(&mut self, data_type: &Value, value: Value, arguments: &[Value]) -> Result<Value>;
 

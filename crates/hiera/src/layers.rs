@@ -236,10 +236,7 @@ impl Search<'_> {
                 .environment
                 .as_ref()
                 .map(|root| root.join("hiera.yaml")),
-            Tier::Module(name) => self
-                .host
-                .module_root(name)
-                .map(|root| root.join("hiera.yaml")),
+            Tier::Module(name) => self.host.module_config(name),
         };
         let mut config = match path {
             Some(path) => store.config(&path, tier)?,

@@ -110,15 +110,23 @@ pub enum ExceptionClass {
     StopIteration,
     /// `not_found` of a lookup context.
     NotFound,
+    /// No signature fits. Only a spec sees this and the next two.
+    ArgumentError,
+    /// An error in Puppet code.
+    PreformattedError,
+    DuplicateResource,
 }
 
 impl ExceptionClass {
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::ParseError => "Puppet::ParseError",
             Self::LookupError => "Puppet::DataBinding::LookupError",
             Self::StopIteration => "StopIteration",
             Self::NotFound => "Puppet::LookupContext::NotFound",
+            Self::ArgumentError => "ArgumentError",
+            Self::PreformattedError => "Puppet::PreformattedError",
+            Self::DuplicateResource => "Puppet::Resource::Catalog::DuplicateResourceError",
         }
     }
 }
@@ -265,32 +273,58 @@ impl Host {
 
     fn await_reply(&self, log: &dyn Log, serve: Serve<'_>) -> Result<Value> {
         loop {
-            let message = self.link().receive()?;
-            let answer = match message {
-                Incoming::Reply(value) => return Ok(value),
-                Incoming::Raised(error) => return Err(error),
-                Incoming::Refused(number) => return Err(self.link().refusal(number)),
-                Incoming::Log {
-                    level,
-                    message,
-                    source,
-                } => {
-                    if log.enabled(level) {
-                        let record = Record::new(level, Diagnostic::new(message));
-                        log.write(Record { source, ..record });
-                    }
-                    continue;
-                }
-
-                Incoming::Ask(Ok(Addressee::Caller(question))) => serve(&question),
-                Incoming::Ask(Ok(Addressee::Host(question))) => {
-                    let bytecode = &mut self.link().bytecode;
-                    services::answer(&self.setup, bytecode, question).map_err(Refusal::from)
-                }
-                Incoming::Ask(Err(malformed)) => Err(malformed.into()),
-            };
-            self.link().answer(answer)?;
+            if let Some(reply) = self.take_message(log, serve)? {
+                return Ok(reply);
+            }
         }
+    }
+
+    /// For a Ruby that has started us, and so asks while no request runs. `setup` must share it.
+    pub fn attending(setup: Setup) -> Result<Self> {
+        let process = setup.sharing.running();
+        let process = process.ok_or_else(|| error!("the Ruby process has ended"))?;
+        Ok(Self { setup, process })
+    }
+
+    /// Has `serve` answer such a Ruby's next question. False once that Ruby has gone.
+    pub fn attend(&self, log: &dyn Log, serve: Serve<'_>) -> Result<bool> {
+        if !self.link().has_more() {
+            return Ok(false);
+        }
+        match self.take_message(log, serve)? {
+            Some(_) => bail!("Ruby sent a reply to no request"),
+            None => Ok(true),
+        }
+    }
+
+    /// Gives a reply, and deals with any other message.
+    fn take_message(&self, log: &dyn Log, serve: Serve<'_>) -> Result<Option<Value>> {
+        let message = self.link().receive()?;
+        let answer = match message {
+            Incoming::Reply(value) => return Ok(Some(value)),
+            Incoming::Raised(error) => return Err(error),
+            Incoming::Refused(number) => return Err(self.link().refusal(number)),
+            Incoming::Log {
+                level,
+                message,
+                source,
+            } => {
+                if log.enabled(level) {
+                    let record = Record::new(level, Diagnostic::new(message));
+                    log.write(Record { source, ..record });
+                }
+                return Ok(None);
+            }
+
+            Incoming::Ask(Ok(Addressee::Caller(question))) => serve(&question),
+            Incoming::Ask(Ok(Addressee::Host(question))) => {
+                let bytecode = &mut self.link().bytecode;
+                services::answer(&self.setup, bytecode, question).map_err(Refusal::from)
+            }
+            Incoming::Ask(Err(malformed)) => Err(malformed.into()),
+        };
+        self.link().answer(answer)?;
+        Ok(None)
     }
 }
 

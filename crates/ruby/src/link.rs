@@ -1,6 +1,6 @@
 //! The Ruby process, and the socket to it. Each message is its length in four bytes, then an array.
 
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -38,7 +38,8 @@ const HEAP_SIZES: [(&str, &str, &str); 5] = [
 const ENDING_LIMIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Link {
-    child: Child,
+    /// `None` for a Ruby that has started us.
+    child: Option<Child>,
     socket: BufReader<UnixStream>,
     timeout: Option<Duration>,
     handles: Handles,
@@ -87,19 +88,43 @@ impl Link {
                 our_stderr.into(),
                 Stdio::inherit(),
             )?;
-        let mut link = Self {
+        Self::new(Some(child), ours, timeout).greeted()
+    }
+
+    /// For a Ruby that runs already, and has the other end of `socket`.
+    pub fn adopt(socket: UnixStream) -> io::Result<Self> {
+        Self::new(None, socket, None).greeted()
+    }
+
+    /// For a fork of this Ruby, which knows the same values by their handles.
+    pub fn branch(&self, socket: UnixStream) -> Self {
+        let mut link = Self::new(None, socket, None);
+        link.handles = self.handles.clone();
+        link
+    }
+
+    fn new(child: Option<Child>, socket: UnixStream, timeout: Option<Duration>) -> Self {
+        Self {
             child,
-            socket: BufReader::with_capacity(64 << 10, ours),
+            socket: BufReader::with_capacity(64 << 10, socket),
             timeout,
             handles: Handles::default(),
             refusals: Vec::new(),
             depth: 0,
             failure: None,
             bytecode: None,
-        };
-        link.send(services::first_sources())
+        }
+    }
+
+    fn greeted(mut self) -> io::Result<Self> {
+        self.send(services::first_sources())
             .map_err(io::Error::other)?;
-        Ok(link)
+        Ok(self)
+    }
+
+    /// Waits for Ruby's next word. False if it has closed the socket instead.
+    pub fn has_more(&mut self) -> bool {
+        self.failure.is_none() && self.socket.fill_buf().is_ok_and(|bytes| !bytes.is_empty())
     }
 
     pub fn hangup(&self) -> Result<Hangup> {
@@ -110,7 +135,7 @@ impl Link {
     }
 
     pub fn is_running(&mut self) -> bool {
-        self.failure.is_none() && self.child.is_running()
+        self.failure.is_none() && self.child.as_mut().is_none_or(Child::is_running)
     }
 
     pub fn is_fit(&mut self) -> bool {
@@ -226,8 +251,8 @@ impl Link {
         // It closed the socket, so it has ended or is about to. The pause lets its own status be
         // the one that shows, not that of our kill.
         std::thread::sleep(Duration::from_millis(20));
-        let status = match self.child.try_wait() {
-            Ok(Some(status)) => status.to_string(),
+        let status = match self.child.as_mut().map(Child::try_wait) {
+            Some(Ok(Some(status))) => status.to_string(),
             _ => cause.to_string(),
         };
         self.give_up(error!("the Ruby process ended ({status})"))
@@ -235,7 +260,9 @@ impl Link {
 
     /// Ends the process. Every later use fails with the first reason.
     fn give_up(&mut self, reason: Diagnostic) -> Diagnostic {
-        self.child.stop(Signal::Kill);
+        if let Some(child) = &mut self.child {
+            child.stop(Signal::Kill);
+        }
         self.failure.get_or_insert(reason).clone()
     }
 
@@ -243,6 +270,7 @@ impl Link {
     pub fn end(&mut self) {
         let socket = self.socket.get_mut();
         let is_ending = self.failure.is_none()
+            && self.child.is_some()
             && socket.shutdown(Shutdown::Write).is_ok()
             && socket.set_read_timeout(Some(ENDING_LIMIT)).is_ok();
         // Its end of the socket stays open until the process is gone.

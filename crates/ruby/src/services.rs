@@ -5,6 +5,7 @@ use bunraku_settings::keys;
 use bunraku_types::{
     Accepts, AttributeDescription, Description, Matching, Platform, Provider, Role, providers_of,
 };
+use bunraku_value::types::phrases;
 use bunraku_value::{Hash, Type, TypeKind, Value, hash};
 use include_dir::{Dir, include_dir};
 
@@ -123,6 +124,10 @@ fn answer_of_type(data_type: &Type, question: TypeQuestion) -> Result<Value> {
             Ok(()) => Value::Undef,
             Err(mismatch) => mismatch.message().into(),
         },
+        TypeQuestion::Phrases { actual, subject } => {
+            let sentences = phrases::of_type(&subject, data_type, &actual);
+            sentences.into_iter().collect()
+        }
         TypeQuestion::Resolved => data_type.resolved().clone().into(),
         TypeQuestion::Generalized => data_type.generalized().into(),
         TypeQuestion::Parts => parts(data_type).into(),

@@ -1,8 +1,10 @@
 //! One Ruby process for all the parts of a node's run, as in Puppet: its facts, its functions and
 //! its providers.
 
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Weak};
 
+use bunraku_base::{Result, error};
 use parking_lot::{Mutex, ReentrantMutex};
 
 use crate::link::Link;
@@ -31,6 +33,23 @@ type Slot = Mutex<Option<Arc<Process>>>;
 pub struct RunProcess(Arc<Slot>);
 
 impl RunProcess {
+    /// A Ruby that has started us, as RSpec does, and has the other end of `socket`.
+    pub fn adopt(socket: UnixStream) -> Result<Self> {
+        let link = Link::adopt(socket).map_err(|cause| error!("cannot reach Ruby: {cause}"))?;
+        Ok(Self::of(link))
+    }
+
+    /// A fork of that Ruby, which will have the other end of `socket`.
+    pub fn branch(&self, socket: UnixStream) -> Option<Self> {
+        let process = self.0.lock().clone()?;
+        let link = process.link.lock().branch(socket);
+        Some(Self::of(link))
+    }
+
+    fn of(link: Link) -> Self {
+        Self(Arc::new(Mutex::new(Some(Process::new(link)))))
+    }
+
     /// For [`Setup::sharing`](crate::Setup::sharing).
     pub fn sharing(&self) -> Sharing {
         Sharing(Arc::downgrade(&self.0))

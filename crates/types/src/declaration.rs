@@ -133,7 +133,21 @@ impl Declaration {
     pub fn invalid(&self, name: &str, expectation: &str) -> Diagnostic {
         match self.get(name) {
             Some(value) if !self.is_sensitive(name) => {
-                error!("{name} must be {expectation}, not {}", values::shown(value))
+                let accepts = self.attribute(name).map(|attribute| &attribute.accepts);
+                let valid = match accepts.map_or(&[][..], |accepts| accepts.words()) {
+                    [] => format!("It must be {expectation}"),
+                    words => format!("Valid values are {}", words.join(", ")),
+                };
+                let given = match value.as_str() {
+                    Some(text) => format!("{text:?}"),
+                    None => values::shown(value).to_string(),
+                };
+                error!("{name} must be {expectation}, not {}", values::shown(value)).phrased_whole(
+                    format_args!(
+                        "Parameter {name} failed on {}: Invalid value {given}. {valid}.",
+                        self.reference
+                    ),
+                )
             }
             _ => error!("{name} must be {expectation}"),
         }

@@ -25,7 +25,7 @@ pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
             found.map(|index| in_run(index, cx)).into()
         }
         Topic::Run(question) => answer_of_run(link, question, cx)?,
-        Topic::Compile(_) | Topic::Scope(..) | Topic::Resource(..) => {
+        Topic::Compile(_) | Topic::Scope(..) | Topic::Resource(..) | Topic::Suite(_) => {
             bail!(
                 "a type or provider asked for '{}', which exists only while a catalog is compiled",
                 question.name

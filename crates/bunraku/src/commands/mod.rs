@@ -38,6 +38,7 @@ mod server;
 mod ssl;
 mod status;
 mod strings;
+pub mod test;
 
 use std::sync::Arc;
 
@@ -87,6 +88,7 @@ pub const ALL: &[Command] = &[
     Command::of::<ssl::Ssl>(),
     Command::of::<status::Status>(),
     Command::of::<strings::Strings>(),
+    Command::of::<test::Test>(),
     Command {
         name: "docs",
         about: "The same as 'strings generate'",

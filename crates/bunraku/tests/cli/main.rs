@@ -30,5 +30,6 @@ mod ruby_functions;
 mod ruby_units;
 mod saved_files;
 mod server;
+mod specs;
 mod strings;
 mod switching;

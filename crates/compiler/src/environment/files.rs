@@ -151,7 +151,9 @@ impl Environment {
                 "write 'module/path' for a file under that module's '{folder}', or an absolute path"
             ),
         };
-        Err(error!("cannot find '{name}' among the {folder} of the modules").hint(hint))
+        let error = error!("cannot find '{name}' among the {folder} of the modules").hint(hint);
+        let noun = folder.trim_end_matches('s');
+        Err(error.phrased(format_args!("Could not find {noun} '{name}'")))
     }
 }
 

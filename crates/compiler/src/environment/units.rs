@@ -98,13 +98,19 @@ impl Environment {
         Ok(unit)
     }
 
-    fn parse(
+    pub(crate) fn parse(
         &self,
         source: &Arc<Source>,
         namespace: Option<&str>,
         log: &dyn Log,
     ) -> Result<Arc<Unit>> {
-        let program = reported(bunraku_syntax::parse_manifest(source, self.syntax())?, log);
+        let parsed = bunraku_syntax::parse_manifest(source, self.syntax()).map_err(|error| {
+            let name = self.name();
+            error.framed(format_args!(
+                "Could not parse for environment {name}: Syntax error: "
+            ))
+        })?;
+        let program = reported(parsed, log);
         if let Some(namespace) = namespace {
             bunraku_syntax::check_module_file(&program, namespace)?;
         }

@@ -10,7 +10,7 @@ use crate::function::Block;
 use crate::load::Code;
 use crate::scope::ScopeId;
 use crate::unwind::catch_return;
-use crate::{Compiler, Flow};
+use crate::{Compiler, Flow, phrases};
 
 impl Compiler {
     pub(super) fn call_expression(&mut self, call: &Call) -> Flow<Value> {
@@ -78,7 +78,14 @@ impl Compiler {
         let subject = format_args!("{}()", definition.name);
         self.apart_within(ScopeId::TOP, &definition.source, |this| {
             let types = this.declared_types(code)?;
-            this.bind_by_position(subject, &definition.parameters, &types, arguments)?;
+            let parameters = &definition.parameters;
+            this.bind_by_position(subject, parameters, &types, arguments)
+                .map_err(|unwind| {
+                    let label = format!("'{}'", definition.name);
+                    unwind.annotate(|error| {
+                        phrases::wrong_arguments(error, &label, parameters, &types, arguments)
+                    })
+                })?;
             let value = catch_return(this.block(&definition.body))?;
             let returns = types.last().and_then(Option::as_ref);
             Ok(check_result(subject, returns, value)?)

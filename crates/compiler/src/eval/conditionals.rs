@@ -37,7 +37,9 @@ impl Compiler {
             .iter()
             .map(|(pattern, result)| (pattern, result));
         let Some(result) = self.choose(&value, options)? else {
-            let error = error!("no option of this selector matches {}", value.code());
+            let error = error!("no option of this selector matches {}", value.code()).phrased(
+                format_args!("No matching entry for selector parameter with value '{value}'"),
+            );
             return Err(error.hint("add a 'default' option").into());
         };
         self.evaluate(result)

@@ -22,7 +22,7 @@ pub(crate) use cursor::{Cursor, Guard};
 pub use parameters::Arity;
 pub(crate) use parameters::{accepts_by_name, check_names, check_result};
 
-use crate::{Compiler, Flow};
+use crate::{Compiler, Flow, Unwind, phrases};
 
 impl Compiler {
     /// The value of the last statement.
@@ -46,7 +46,10 @@ impl Compiler {
             ExprKind::Bool(flag) => return Ok(Value::Bool(*flag)),
             _ => with_stack(|| self.evaluate_compound(expr)),
         };
-        result.map_err(|error| error.at(self.cursor.at(expr.focus())))
+        result.map_err(|unwind| match unwind.at(self.cursor.at(expr.focus())) {
+            Unwind::Error(error) => phrases::in_expression(error, expr).into(),
+            exit => exit,
+        })
     }
 
     fn evaluate_compound(&mut self, expr: &Expr) -> Flow<Value> {

@@ -4,9 +4,10 @@ use std::fmt::Display;
 
 use bunraku_base::{Result, bail, error};
 use bunraku_syntax::ast::{Expr, ExprKind, Parameter};
+use bunraku_value::types::phrases::of_value;
 use bunraku_value::{Hash, Type, TypeKind, Value};
 
-use crate::{Compiler, Flow};
+use crate::{Compiler, Flow, phrases};
 
 /// How many arguments something takes.
 #[derive(Clone, Copy)]
@@ -75,7 +76,13 @@ pub(crate) fn check_result(
     value: Value,
 ) -> Result<Value> {
     if let Some(wanted) = wanted {
-        wanted.check(&value, format_args!("the result of {subject}"))?;
+        wanted
+            .check(&value, format_args!("the result of {subject}"))
+            .map_err(|error| {
+                let name = subject.to_string().replace("()", "");
+                let subject = format!("value returned from {name} has wrong type,");
+                error.phrased(of_value(&subject, wanted, &value))
+            })?;
     }
     Ok(value)
 }
@@ -190,7 +197,8 @@ impl Compiler {
         let names = || parameters.iter().map(|parameter| &parameter.name);
         let is_known = |key: &Value| names().any(|name| key.as_str() == Some(name));
         if let Some(extra) = arguments.keys().find(|key| !is_known(key)) {
-            let error = error!("{subject} has no parameter '{extra}'");
+            let error = error!("{subject} has no parameter '{extra}'")
+                .phrased(format_args!("lambda: has no parameter named '{extra}'"));
             return Err(error.suggest(&extra.to_string(), names()).into());
         }
         let given = |parameter: &Parameter| {
@@ -217,7 +225,11 @@ impl Compiler {
                         .push((parameter.name.clone(), value.clone()));
                     value
                 }
-                (None, None) => bail!("{subject} needs a value for '${}'", parameter.name),
+                (None, None) => {
+                    let error = error!("{subject} needs a value for '${}'", parameter.name);
+                    let faults = phrases::of_parameter(&parameter.name, None, None);
+                    return Err(phrases::wrong_parameters(error, "lambda", &faults).into());
+                }
             };
             if let Some(wanted) = self.optional_type(parameter.data_type.as_ref())?
                 && !accepts_by_name(&wanted, &value)
@@ -225,7 +237,11 @@ impl Compiler {
             {
                 wanted
                     .check(&value, format_args!("${}", parameter.name))
-                    .map_err(|error| error.context(&subject))?;
+                    .map_err(|error| {
+                        let faults =
+                            phrases::of_parameter(&parameter.name, Some(&wanted), Some(&value));
+                        phrases::wrong_parameters(error.context(&subject), "lambda", &faults)
+                    })?;
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use bunraku_value::Value;
 use crate::eval::{Arity, check_result};
 use crate::scope::ScopeId;
 use crate::unwind::catch_next;
-use crate::{Compiler, Flow};
+use crate::{Compiler, Flow, phrases};
 
 /// Something that a function can call: a lambda with the scope around it, or a block of Ruby.
 #[derive(Clone)]
@@ -105,7 +105,13 @@ impl Compiler {
         self.within(scope, source, |this| {
             this.with_locals(|this| {
                 let types = this.parameter_types(&lambda.parameters)?;
-                this.bind_by_position("the lambda", &lambda.parameters, &types, arguments)?;
+                let parameters = &lambda.parameters;
+                this.bind_by_position("the lambda", parameters, &types, arguments)
+                    .map_err(|unwind| {
+                        unwind.annotate(|error| {
+                            phrases::wrong_arguments(error, "block", parameters, &types, arguments)
+                        })
+                    })?;
                 let value = catch_next(this.block(&lambda.body))?;
                 let returns = this.optional_type(lambda.returns.as_ref())?;
                 Ok(check_result("the lambda", returns.as_ref(), value)?)

@@ -135,6 +135,7 @@ impl Compiler {
         match function {
             Function::Language(_) if block.is_some() => bail!("{name}() takes no lambda"),
             Function::Language(code) => self.call_language_function(code, arguments),
+            Function::Builtin(_) if self.asks_spec_for_time(name, arguments) => self.time_of_spec(),
             Function::Builtin(native) => {
                 let signature = Signature::choose(name, &native.signatures, arguments, block)?;
                 let mut call = CompileCall::new(self, arguments, signature, block);
@@ -148,8 +149,10 @@ impl Compiler {
             Function::Twin(native, ruby) => {
                 if let Some(signature) = Signature::find(&native.signatures, arguments, block) {
                     let mut call = CompileCall::new(self, arguments, signature, block);
-                    if let Some(result) = native.declaration.run.run(name, &mut call)? {
-                        return Ok(result);
+                    match native.declaration.run.run(name, &mut call) {
+                        Ok(Some(result)) => return Ok(result),
+                        Ok(None) => {}
+                        Err(unwind) => return Err(self.in_words_of_ruby(unwind, ruby, arguments)),
                     }
                 }
                 let why = "its native twin does not take these arguments";

@@ -9,7 +9,7 @@ use bunraku_value::{Type, Value};
 use super::Block;
 use crate::eval::Arity;
 use crate::scope::ScopeId;
-use crate::{Compiler, Unwind};
+use crate::{Compiler, Unwind, phrases};
 
 /// One list of parameters that a function takes.
 #[derive(Clone)]
@@ -51,6 +51,17 @@ pub(crate) struct BlockRule {
 }
 
 impl BlockRule {
+    /// The narrowest that allows what each of the two does.
+    fn either(self, other: Self) -> Self {
+        Self {
+            is_optional: self.is_optional || other.is_optional,
+            arity: Arity {
+                fewest: self.arity.fewest.min(other.arity.fewest),
+                most: self.arity.most.max(other.arity.most),
+            },
+        }
+    }
+
     /// From a `Callable` type as written. Only the count of parameters is checked.
     pub fn from_type(written: Option<&Expr>) -> Self {
         let Some(ExprKind::Access(access)) = written.map(|expr| &expr.kind) else {
@@ -67,6 +78,15 @@ impl BlockRule {
                 is_optional: true,
                 ..Self::from_type(access.keys.first())
             };
+        }
+        if matches!(&access.target.kind, ExprKind::TypeName(name) if name == "Variant") {
+            let members = access
+                .keys
+                .iter()
+                .map(|member| Self::from_type(Some(member)));
+            return members
+                .reduce(Self::either)
+                .unwrap_or_else(|| Self::from_type(None));
         }
         let keys = match access.keys.first().map(|first| &first.kind) {
             Some(ExprKind::Array(parameters)) => parameters,
@@ -111,17 +131,24 @@ impl Signature {
             .pop_if(|last| last.name == "block")
             .map(|last| BlockRule::from_type(last.data_type.as_ref()));
         let types = types_of(&source, &parameters)?;
-        let arity = Arity::of(&parameters);
-        let names = parameters.into_iter().map(|parameter| parameter.name);
-        let parameters = names
-            .zip(types.into_iter().chain(std::iter::repeat(None)))
-            .collect();
         Ok(Self {
             text: text.into(),
-            parameters,
-            arity,
             block,
+            ..Self::of_parameters(&parameters, types)
         })
+    }
+
+    /// Without a text, and without a lambda.
+    pub(crate) fn of_parameters(parameters: &[Parameter], types: Vec<Option<Type>>) -> Self {
+        let names = parameters.iter().map(|parameter| parameter.name.clone());
+        Self {
+            text: Str::new(),
+            parameters: names
+                .zip(types.into_iter().chain(std::iter::repeat(None)))
+                .collect(),
+            arity: Arity::of(parameters),
+            block: None,
+        }
     }
 
     /// Refuses a call that none of the signatures fits. `lambda` are the parameters of its lambda.
@@ -157,8 +184,11 @@ impl Signature {
         arguments: &[Value],
         block: Option<&Block>,
     ) -> Result<usize> {
-        Self::find(signatures, arguments, block)
-            .ok_or_else(|| Self::refuse(name, signatures, arguments, block.map(Block::arity)))
+        Self::find(signatures, arguments, block).ok_or_else(|| {
+            let error = Self::refuse(name, signatures, arguments, block.map(Block::arity));
+            let label = format!("'{name}'");
+            phrases::wrong_call(error, &label, signatures, arguments, block)
+        })
     }
 
     fn parameter(&self, index: usize) -> Option<&(Str, Option<Type>)> {

@@ -40,7 +40,9 @@ impl Compiler {
                     return Ok(Type::new(TypeKind::Reference(written.clone())));
                 }
                 None => {
-                    let error = error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES);
+                    let error = error!("unknown type '{written}'")
+                        .suggest(written, BUILTIN_NAMES)
+                        .phrased(format_args!("Resource type not found: {written}"));
                     return Err(self.unknown_type(error, written));
                 }
             },

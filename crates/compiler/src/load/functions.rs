@@ -13,6 +13,25 @@ use crate::{Compiler, Environment, PluginKind};
 
 const FUNCTION_PLUGINS: [PluginKind; 2] = [PluginKind::Function, PluginKind::LegacyFunction];
 
+/// The built-in functions that Puppet writes against the legacy interface.
+const LEGACY_IN_PUPPET: [&str; 15] = [
+    "create_resources",
+    "digest",
+    "fail",
+    "file",
+    "fqdn_rand",
+    "generate",
+    "inline_template",
+    "md5",
+    "realize",
+    "sha1",
+    "sha256",
+    "shellquote",
+    "sprintf",
+    "tagged",
+    "template",
+];
+
 impl Compiler {
     /// As `find_function`, with an error that suggests a name.
     pub(crate) fn function(&mut self, name: &str) -> Result<Function> {
@@ -27,7 +46,11 @@ impl Compiler {
                 .into_iter()
                 .flat_map(|kind| modules.plugin_names(kind)),
         );
-        let error = error!("unknown function '{name}'").suggest(name, known);
+        let error = error!("unknown function '{name}'")
+            .suggest(name, known)
+            .phrased_whole(format_args!(
+                "Evaluation Error: Unknown function: '{name}'."
+            ));
         Err(if name.contains("::") {
             self.environment
                 .say_where_expected(error, CodeFolder::Functions, name)
@@ -48,6 +71,11 @@ impl Compiler {
         {
             return Ok(None);
         }
+        // The main manifest of a spec differs from compile to compile, so the environment keeps
+        // nothing of it.
+        if let Some(code) = self.loaded.site_functions.get(name) {
+            return Ok(Some(Function::Language(code.clone())));
+        }
         let name = Str::from(name);
         let found = match self.environment.functions.get(&name) {
             Some(known) => known,
@@ -60,10 +88,23 @@ impl Compiler {
         Ok(Some(found))
     }
 
-    fn load_function(&mut self, name: &Str) -> Result<Option<Function>> {
-        if let Some(code) = self.loaded.site_functions.get(name) {
-            return Ok(Some(Function::Language(code.clone())));
+    /// A legacy function that a spec has defined takes the place of any but a modern one.
+    pub fn use_stub(&mut self, name: &str) -> Result<()> {
+        let gives_way = match self.find_function(name)? {
+            Some(Function::Ruby(ruby) | Function::Twin(_, ruby)) => ruby.is_legacy(),
+            Some(Function::Builtin(_)) => LEGACY_IN_PUPPET.contains(&name),
+            Some(Function::Language(_)) => false,
+            None => true,
+        };
+        if gives_way {
+            self.loaded
+                .functions
+                .insert(name.into(), Function::Ruby(RubyFunction::stub(name).into()));
         }
+        Ok(())
+    }
+
+    fn load_function(&mut self, name: &Str) -> Result<Option<Function>> {
         // Puppet has it only with PuppetDB's package, so a site without that may have its own.
         let gives_way = name == "puppetdb_query" && !self.environment.options.tasks;
         if gives_way && let Some(plugin) = self.load_plugin_function(name)? {

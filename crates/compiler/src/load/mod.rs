@@ -174,7 +174,7 @@ impl Loaded {
                 return Err(error);
             }
             messages.doubt(error.clone(), None)?;
-            return Err(error.hint(
+            return Err(error.of_kind(bunraku_base::DiagnosticKind::Unsupported).hint(
                 "Bunraku does not merge two definitions of a class, as Puppet does when not strict",
             ));
         }
@@ -338,6 +338,10 @@ impl Compiler {
             return Ok(class);
         }
         let error = error!("unknown class '{name}'");
+        let error = error.phrased(format_args!(
+            "Could not find class ::{name} for {}",
+            self.node.name
+        ));
         if self.loaded.by_name.contains_key(name) {
             let hint = format!("it is a defined type: declare it as {name} {{ 'title': }}");
             return Err(error.hint(hint));

@@ -115,8 +115,11 @@ impl Compiler {
     }
 
     pub(crate) fn resource_type(&mut self, name: &str) -> Result<Arc<ResourceType>> {
-        self.find_resource_type(name)?
-            .ok_or_else(|| self.unknown_type(error!("unknown resource type '{name}'"), name))
+        self.find_resource_type(name)?.ok_or_else(|| {
+            let error = error!("unknown resource type '{name}'")
+                .phrased(format_args!("Unknown resource type: '{name}'"));
+            self.unknown_type(error, name)
+        })
     }
 
     pub(super) fn unknown_type(&self, error: Diagnostic, written: &str) -> Diagnostic {

@@ -44,6 +44,7 @@ impl Compiler {
         };
         if let Some(references) = entry("references") {
             return Err(error!("'references' in a TypeSet are not supported")
+                .of_kind(bunraku_base::DiagnosticKind::Unsupported)
                 .at(self.cursor.at(references.span)));
         }
         let members = match entry("types").map(|types| &types.kind) {

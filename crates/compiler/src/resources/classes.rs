@@ -59,7 +59,9 @@ impl Compiler {
     }
 
     /// The parent class goes into the catalog first.
-    fn add_class(&mut self, class: Resource) -> Result<ResourceId> {
+    fn add_class(&mut self, mut class: Resource) -> Result<ResourceId> {
+        let given = std::mem::take(&mut class.parameters);
+        class.parameters = self.scopes.with_defaults_of_every_type(given, class.scope);
         if let Some(code) = class.resource_type.code()
             && let Some((name, parent)) = self.parent_class(code)?
         {
@@ -147,7 +149,9 @@ impl Compiler {
             captures,
         }) = found
         else {
-            let error = error!("no node definition matches '{name}'");
+            let error = error!("no node definition matches '{name}'").phrased(format_args!(
+                "Could not find node statement with name 'default' or '{name}'"
+            ));
             return Err(error.hint("add one for it, or a 'node default'").into());
         };
         let mut node = self.new_resource(

@@ -121,6 +121,9 @@ impl Pending {
             Some((reference, location)) => Err(error!(
                 "cannot realize {reference}, which is never declared"
             )
+            .phrased(format_args!(
+                "Failed to realize virtual resources {reference}"
+            ))
             .at(location.clone())),
             None => Ok(()),
         }

@@ -182,6 +182,11 @@ impl Loaded {
         if known.clone().any(|known| known == name) {
             return Ok(());
         }
-        Err(error!("{} has no parameter '{name}'", resource.reference).suggest(name, known))
+        let reference = &resource.reference;
+        let error = error!("{reference} has no parameter '{name}'").suggest(name, known);
+        Err(match code {
+            Some(_) => error.phrased(format_args!("{reference}: has no parameter named '{name}'")),
+            None => error.phrased(format_args!("no parameter named '{name}' on {reference}")),
+        })
     }
 }

@@ -14,7 +14,7 @@ use crate::load::{Code, CodeId};
 use crate::profile::Work;
 use crate::scope::{Scope, ScopeId};
 use crate::unwind::catch_return;
-use crate::{Compiler, Flow};
+use crate::{Compiler, Flow, phrases};
 
 impl Compiler {
     /// Evaluates the resources that are waiting, but not those that they declare. Says whether
@@ -26,7 +26,8 @@ impl Compiler {
         let (unrealized, ready): (Vec<_>, Vec<_>) = waiting.into_iter().partition(is_virtual);
         self.pending.waiting = unrealized;
         for &id in &ready {
-            self.evaluate_instance(id, None)?;
+            self.evaluate_instance(id, None)
+                .map_err(|unwind| unwind.annotate(|error| error.framed(phrases::IN_DECLARATION)))?;
         }
         Ok(!ready.is_empty())
     }
@@ -167,9 +168,16 @@ impl Compiler {
             let origin = from_data
                 .into_iter()
                 .find(|(name, _)| *name == parameter.name);
+            let resource = &self.resources[id];
+            let of_one = |(parameter, wanted): (&ast::Parameter, &Option<Type>)| {
+                let given = resource.parameters.get(&parameter.name);
+                let value = given.map(|given| &given.value);
+                phrases::of_parameter(&parameter.name, wanted.as_ref(), value)
+            };
+            let faults: Vec<_> = declared.iter().zip(types.iter()).flat_map(of_one).collect();
             return Err(unwind.annotate(|error| {
-                error
-                    .context(&self.resources[id].reference)
+                phrases::wrong_parameters(error, &resource.reference, &faults)
+                    .context(&resource.reference)
                     .related(
                         origin.and_then(|(_, place)| place),
                         "the value comes from here",

@@ -43,7 +43,9 @@ impl Compiler {
             let reference = &change.reference;
             let found = self.resources.named(reference);
             let Some(id) = found.filter(|&id| self.resources[id].reference == *reference) else {
-                let error = error!("cannot override {reference}, which is never declared");
+                let error = error!("cannot override {reference}, which is never declared").phrased(
+                    format_args!("Could not find resource(s) {reference} for overriding"),
+                );
                 return Err(error.at(change.location));
             };
             self.apply_override(id, change)?;

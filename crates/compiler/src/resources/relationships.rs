@@ -202,11 +202,16 @@ impl ResourceTable {
 
     fn declared(&self, reference: &Reference) -> Result<ResourceId> {
         self.find(reference)?.ok_or_else(|| {
-            let siblings = self.of_type(&reference.type_name).iter();
-            let titles = siblings.map(|&id| &self[id].reference.title);
-            error!("a relationship names {reference}, which is never declared")
-                .suggest(&reference.title, titles)
+            let phrase = format!("Could not find resource '{reference}' for relationship");
+            self.undeclared(reference).phrased(phrase)
         })
+    }
+
+    fn undeclared(&self, reference: &Reference) -> bunraku_base::Diagnostic {
+        let siblings = self.of_type(&reference.type_name).iter();
+        let titles = siblings.map(|&id| &self[id].reference.title);
+        error!("a relationship names {reference}, which is never declared")
+            .suggest(&reference.title, titles)
     }
 
     /// Checks the metaparameters `before`, `require` and their like of one resource.
@@ -215,17 +220,18 @@ impl ResourceTable {
             let Some(parameter) = resource.parameters.get(name) else {
                 continue;
             };
-            self.check_targets(&parameter.value).map_err(|error| {
-                error
-                    .context(format_args!("'{name}' of {}", resource.reference))
-                    .at(parameter.location.clone())
-                    .at(resource.location.clone())
-            })?;
+            self.check_targets(name, &parameter.value)
+                .map_err(|error| {
+                    error
+                        .context(format_args!("'{name}' of {}", resource.reference))
+                        .at(parameter.location.clone())
+                        .at(resource.location.clone())
+                })?;
         }
         Ok(())
     }
 
-    fn check_targets(&self, targets: &Value) -> Result<()> {
+    fn check_targets(&self, name: &str, targets: &Value) -> Result<()> {
         for value in targets.flattened().iter().filter(|value| !value.is_undef()) {
             let Some(reference) = reference_in(value).or_else(|| Reference::parse(value.as_str()?))
             else {
@@ -234,7 +240,10 @@ impl ResourceTable {
                     value.code()
                 );
             };
-            self.declared(&reference)?;
+            if self.find(&reference)?.is_none() {
+                let phrase = format!("Could not find resource '{reference}' in parameter '{name}'");
+                return Err(self.undeclared(&reference).phrased(phrase));
+            }
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_base::{DiagnosticKind, Map, Result, Str, bail, error};
 use bunraku_catalog::Reference;
 use bunraku_value::Value;
 
@@ -187,6 +187,8 @@ fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Dia
         error!("{} is declared twice", new.reference)
     };
     error
+        .of_kind(DiagnosticKind::DuplicateResource)
+        .phrased(crate::phrases::of_clash(new, earlier, key))
         .at(new.location.clone())
         .related(earlier.location.clone(), "the first declaration")
 }

@@ -1,10 +1,10 @@
 //! Functions that modules write in Ruby. Ruby describes their signatures once, and from then on
 //! the choice among them and the checks of types are made here.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use bunraku_base::{Result, Source, Str, bail, error};
+use bunraku_base::{DiagnosticKind, Result, Source, Str, bail, error};
 use bunraku_ruby::Request;
 use bunraku_ruby::protocol::{Dispatch, FromRuby, FunctionDescription, Lambda, PluginFile};
 use bunraku_syntax::ast::DefinitionKind;
@@ -41,6 +41,20 @@ enum Outcome {
     Mismatch,
 }
 
+impl Declared {
+    fn outcome(&self, name: &str, chosen: usize, result: Value) -> Result<Value> {
+        match self.outcomes.get(chosen) {
+            Some(Outcome::Value(returns)) => {
+                check_result(format_args!("{name}()"), returns.as_ref(), result)
+            }
+            Some(Outcome::Mismatch) => Err(error!("{name}() {result}")
+                .of_kind(DiagnosticKind::WrongArguments)
+                .phrased(format_args!("'{name}' {result}"))),
+            None => bail!("{name}() has no signature {chosen}"),
+        }
+    }
+}
+
 impl RubyFunction {
     pub fn new(name: &str, kind: PluginKind, file: PathBuf) -> Self {
         Self {
@@ -49,6 +63,18 @@ impl RubyFunction {
             is_legacy: kind == PluginKind::LegacyFunction,
             declared: OnceLock::new(),
         }
+    }
+
+    /// A legacy function that Ruby has already, from no file.
+    pub fn stub(name: &str) -> Self {
+        Self {
+            declared: Declared::default().into(),
+            ..Self::new(name, PluginKind::LegacyFunction, PathBuf::new())
+        }
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
     }
 
     pub fn is_legacy(&self) -> bool {
@@ -184,15 +210,20 @@ impl Compiler {
             let input = |_: &Self| vec![chosen.into(), arguments.to_vec().into()].into();
             self.reusing_ruby(name, input, run)?
         };
-        match chosen.map(|chosen| &declared.outcomes[chosen]) {
+        match chosen {
+            Some(chosen) => Ok(declared.outcome(name, chosen, result)?),
             None => Ok(result),
-            Some(Outcome::Mismatch) => bail!("{name}() {result}"),
-            Some(Outcome::Value(returns)) => Ok(check_result(
-                format_args!("{name}()"),
-                returns.as_ref(),
-                result,
-            )?),
         }
+    }
+
+    /// The value or the error that `result` stands for, when a spec has run the method of the
+    /// signature `chosen` by itself.
+    pub fn ruby_outcome(&mut self, name: &str, chosen: usize, result: Value) -> Result<Value> {
+        let (Function::Ruby(function) | Function::Twin(_, function)) = self.function(name)? else {
+            bail!("{name}() is not written in Ruby");
+        };
+        self.declaration_of(&function)?
+            .outcome(name, chosen, result)
     }
 
     fn run_ruby_function(

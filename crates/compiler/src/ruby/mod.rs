@@ -87,7 +87,7 @@ impl Log for WatchedLog {
 impl Compiler {
     /// Makes a request on behalf of `subject`, a plugin or template in `file`, and answers what
     /// Ruby asks meanwhile.
-    fn ask_ruby<R: FromRuby>(
+    pub(crate) fn ask_ruby<R: FromRuby>(
         &mut self,
         subject: fmt::Arguments<'_>,
         file: Option<&Path>,

@@ -31,6 +31,14 @@ impl Compiler {
         })
     }
 
+    /// For a Ruby that asks by itself, as a spec does when it calls a function.
+    pub fn answer_spec(&mut self, question: &Question) -> Result<Value, Refusal> {
+        self.ruby.loans.begin_request();
+        let answer = self.answer_ruby(question, &mut Carrier::default());
+        self.ruby.loans.end_request();
+        answer
+    }
+
     /// The answer that Ruby would get. Nothing if it would get an error.
     pub(crate) fn answer_without_ruby(&mut self, question: &Question) -> Option<Value> {
         self.ruby.loans.begin_request();
@@ -56,7 +64,7 @@ impl Compiler {
             }
             Topic::Scope(..) => bail!("this scope belongs to an earlier compile"),
             Topic::Resource(id, question) => self.answer_of_resource(*id, question)?,
-            Topic::Run(_) => return Err(out_of_place(question).into()),
+            Topic::Run(_) | Topic::Suite(_) => return Err(out_of_place(question).into()),
         })
     }
 
@@ -161,6 +169,12 @@ impl Compiler {
                     .into_iter()
                     .map(|default| (default.name, default.value));
                 Value::Hash(entries.collect())
+            }
+            ScopeQuestion::SetDefaults(attributes) => {
+                let place = self.cursor.call_location();
+                let parameters = self.scopes.parameters_from(attributes, &place)?;
+                self.scopes.set_defaults_of_every_type(parameters);
+                Value::Undef
             }
             ScopeQuestion::Call {
                 function,

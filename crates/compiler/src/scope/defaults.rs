@@ -6,7 +6,18 @@ use bunraku_base::{Result, Str, error};
 use super::{ScopeId, Scopes};
 use crate::resources::Parameters;
 
+/// Stands in the place of a type's name.
+const EVERY_TYPE: &str = "*";
+
 impl Scopes {
+    /// Gives the current scope defaults for resources of every type, classes too, as the function
+    /// `noop` does. They replace earlier ones, and win over the scope's others.
+    pub fn set_defaults_of_every_type(&mut self, parameters: Parameters) {
+        let all = &mut self.current_mut().defaults;
+        all.retain(|(name, _)| name != EVERY_TYPE);
+        all.insert(0, (EVERY_TYPE.into(), parameters));
+    }
+
     /// Adds to the defaults of the current scope.
     pub fn set_defaults(&mut self, type_name: &Str, parameters: Parameters) -> Result<()> {
         let all = &mut self.current_mut().defaults;
@@ -36,7 +47,7 @@ impl Scopes {
     ) -> impl Iterator<Item = &'a Parameters> {
         self.callers(scope)
             .flat_map(|scope| &scope.defaults)
-            .filter(move |(name, _)| name == type_name)
+            .filter(move |(name, _)| name == type_name || name == EVERY_TYPE)
             .map(|(_, defaults)| defaults)
     }
 
@@ -57,5 +68,14 @@ impl Scopes {
             }
         }
         parameters
+    }
+
+    /// The same for a class, which has no defaults of its own type.
+    pub fn with_defaults_of_every_type(
+        &self,
+        parameters: Parameters,
+        scope: ScopeId,
+    ) -> Parameters {
+        self.with_defaults(parameters, EVERY_TYPE, scope)
     }
 }

@@ -201,7 +201,9 @@ impl Scopes {
     }
 
     fn explain_unset(&self, name: &str) -> Diagnostic {
-        let error = error!("unknown variable '${name}'");
+        let error = error!("unknown variable '${name}'").phrased_whole(format_args!(
+            "Evaluation Error: Unknown variable: '{name}'."
+        ));
         let name = name.trim_start_matches("::");
         if let Some((class, leaf)) = name.rsplit_once("::") {
             return match self.of_classes.get(class) {
@@ -224,12 +226,22 @@ impl Scopes {
 
 fn already_set(name: &str) -> Diagnostic {
     error!("'${name}' already has a value in this scope")
+        .phrased(format_args!("Cannot reassign variable '${name}'"))
         .hint("variables never change: use another name")
 }
 
 impl Compiler {
     /// What reading a variable that is not set gives: an error, or `undef`, as the settings say.
     pub(crate) fn unset_variable(&mut self, name: &str, place: Option<Location>) -> Result<Value> {
+        self.unset_under(self.environment.options.strict_variables, name, place)
+    }
+
+    fn unset_under(
+        &mut self,
+        strict_variables: bool,
+        name: &str,
+        place: Option<Location>,
+    ) -> Result<Value> {
         if self.scopes.current().awaits(name) {
             let error = error!("a default uses '${name}' before that parameter has a value");
             return Err(error.hint(format!(
@@ -240,7 +252,7 @@ impl Compiler {
             return Ok(Value::Undef);
         }
         let options = &self.environment.options;
-        if options.strict_variables || options.strict == Strictness::Error {
+        if strict_variables || options.strict == Strictness::Error {
             return Err(self.scopes.explain_unset(name).at(place));
         }
         if options.strict == Strictness::Warning {
@@ -258,7 +270,8 @@ impl Compiler {
         }
         match self.scopes.variable(name) {
             Some(value) => Ok(value),
-            None => self.unset_variable(name, None),
+            // Here Puppet goes by the setting strict alone.
+            None => self.unset_under(false, name, None),
         }
     }
 }

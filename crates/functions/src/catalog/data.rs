@@ -182,6 +182,10 @@ fn legacy(call: &mut CompileCall<'_>, merge: Value) -> Flow<Value> {
 }
 
 fn not_found(keys: &[&str]) -> Diagnostic {
-    error!("Hiera has no value for '{}'", keys.join("' or '"))
+    let names = keys.join("' or '");
+    error!("Hiera has no value for '{names}'")
+        .phrased(format_args!(
+            "Function lookup() did not find a value for the name '{names}'"
+        ))
         .hint("add the key to the data, or give a default")
 }

@@ -4,6 +4,7 @@ use bunraku_base::bail;
 use bunraku_compiler::Flow;
 use bunraku_compiler::function::Body::{Evaluating, Pure};
 use bunraku_compiler::function::{Builtin, Call};
+use bunraku_value::types::phrases;
 use bunraku_value::{Type, TypeKind, Value};
 
 pub const FUNCTIONS: &[Builtin] = &[
@@ -76,7 +77,11 @@ fn assert_type(call: &mut Call<'_>) -> Flow<Value> {
         Some(_) if call.block.is_some() => {
             call.run_block(&[wanted.into(), Type::detailed(call.argument(1)).into()])
         }
-        Some(mismatch) => Err(mismatch.about("the value").context("assert_type()").into()),
+        Some(mismatch) => {
+            let phrase = phrases::of_value("assert_type():", &wanted, call.argument(1));
+            let error = mismatch.about("the value").context("assert_type()");
+            Err(error.phrased(phrase).into())
+        }
     }
 }
 

@@ -76,6 +76,7 @@ pub(super) fn backend(section: &Section, key: &str, name: &str) -> Result<(Backe
                 key,
                 format!("the Hiera 3 backend '{name}' is not supported"),
             );
+            let error = error.of_kind(bunraku_base::DiagnosticKind::Unsupported);
             return Err(error.hint(
                 "use a version 5 backend: a function named by data_hash, lookup_key or data_dig",
             ));

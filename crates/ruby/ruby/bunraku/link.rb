@@ -26,10 +26,15 @@ module Bunraku
 
       # Serves requests until Bunraku closes the socket, and then ends as any Ruby program does.
       def run(socket)
+        attach(socket)
+        loop { serve(receive) }
+      end
+
+      # Enough for a Ruby that does its own work, and serves requests only while it waits for an answer.
+      def attach(socket)
         @socket = socket
         @socket.sync = true
         @process = Process.pid
-        loop { serve(receive) }
       end
 
       def ask(question, *arguments)

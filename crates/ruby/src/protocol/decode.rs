@@ -41,6 +41,7 @@ impl FromRuby for Incoming {
 fn exception(report: &Value) -> Option<Diagnostic> {
     let given = |name| report.get(name).filter(|value| !value.is_undef());
     let mut error = Diagnostic::new(report.get("message")?.to_string());
+    error = error.phrased(report.get("message")?);
     if let Some(file) = given("file") {
         let place = Location::Line {
             file: read(file)?,
@@ -71,6 +72,7 @@ fn question(name: &Str, arguments: &[Value]) -> Option<Question> {
         (_, [resource, rest @ ..]) if let Some(name) = name.strip_prefix("resource.") => {
             Topic::Resource(read(resource)?, resource_question(name, rest)?)
         }
+        _ if name.starts_with("suite.") => Topic::Suite(arguments.iter().cloned().collect()),
         ("fact", [name]) => Topic::Fact(read(name)?),
         ("fact.names", []) => Topic::FactNames,
         ("type.parse", [Value::Str(text)]) => Topic::ParseType(text.clone()),
@@ -145,6 +147,7 @@ fn scope_question(name: &str, arguments: &[Value]) -> Option<ScopeQuestion> {
         ("global", []) => ScopeQuestion::Global,
         ("class", [Value::Str(name)]) => ScopeQuestion::Class(name.clone()),
         ("defaults", [Value::Str(type_name)]) => ScopeQuestion::Defaults(type_name.clone()),
+        ("set_defaults", [attributes]) => ScopeQuestion::SetDefaults(read(attributes)?),
         ("call", [Value::Str(function), Value::Array(arguments), block]) => ScopeQuestion::Call {
             function: function.clone(),
             arguments: arguments.clone(),
@@ -247,6 +250,10 @@ fn type_question(name: &str, arguments: &[Value]) -> Option<TypeQuestion> {
         ("type.assignable", [Value::Type(other)]) => TypeQuestion::IsAssignable(other.clone()),
         ("type.mismatch", [value, subject]) => TypeQuestion::Mismatch {
             value: value.clone(),
+            subject: read(subject)?,
+        },
+        ("type.phrases", [Value::Type(actual), subject]) => TypeQuestion::Phrases {
+            actual: actual.clone(),
             subject: read(subject)?,
         },
         ("type.resolved", []) => TypeQuestion::Resolved,

@@ -44,6 +44,7 @@ impl Request<'_> {
 
             Self::EndWork { unloads_functions } => ("process.end_work", fields![unloads_functions]),
 
+            Self::Now => ("process.now", fields![]),
             Self::WatchPatches => ("process.watch_patches", fields![]),
             Self::DescribeFunction(function) => {
                 let file = path_value(function.file);

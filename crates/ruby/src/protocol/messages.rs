@@ -29,6 +29,9 @@ pub enum Request<'a> {
         unloads_functions: bool,
     },
 
+    /// Gives the time as a `Timestamp`, by Ruby's clock, which a spec may have stubbed.
+    Now,
+
     /// From here on, Ruby tells of patches with [`CompileQuestion::Patched`].
     WatchPatches,
     /// Gives a [`FunctionDescription`](super::FunctionDescription).
@@ -207,6 +210,8 @@ pub enum Topic {
     /// With the number of a resource of the compile.
     Resource(u32, ResourceQuestion),
     Run(RunQuestion),
+    /// The arguments of a question that RSpec's side of `bunraku test` puts. Its crate reads them.
+    Suite(Array),
 }
 
 /// About the compile as a whole.
@@ -269,6 +274,8 @@ pub enum ScopeQuestion {
     Class(Str),
     /// The resource defaults for this type.
     Defaults(Str),
+    /// Gives resources of every type these defaults.
+    SetDefaults(Hash),
     Call {
         function: Str,
         arguments: Array,
@@ -376,6 +383,11 @@ pub(crate) enum TypeQuestion {
     /// Why `value` is no instance, in words about `subject`.
     Mismatch {
         value: Value,
+        subject: Str,
+    },
+    /// The same of a value of the type `actual`, in Puppet's words.
+    Phrases {
+        actual: Type,
         subject: Str,
     },
     Resolved,

@@ -27,7 +27,7 @@ impl fmt::Display for RubyObject {
 }
 
 /// The values that stay in Rust. Ruby knows each by its place here.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Handles(OrderedSet<Value>);
 
 impl Handles {

@@ -284,6 +284,7 @@ fn check(declared: &Declaration) -> Result<()> {
         script.value().to_string()
     };
     Err(error!("'{shown}' names its program without a path")
+.phrased(format_args!("'{shown}' is not qualified and no path was specified. Please qualify the command or specify a path."))
         .hint("write the program's full path, or set the path attribute"))
 }
 

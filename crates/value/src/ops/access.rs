@@ -48,11 +48,22 @@ pub fn access(value: &Value, keys: &[Value]) -> Result<Value> {
             Value::Binary(bytes[positions(value, keys, bytes.len())?].into())
         }
         (Value::Type(data_type), _) => data_type.parameterize(keys)?.into(),
-        _ => bail!(
-            "{} has no elements to take with [{}]",
-            value.described(),
-            keys[0].code()
-        ),
+        _ => {
+            let error = bunraku_base::error!(
+                "{} has no elements to take with [{}]",
+                value.described(),
+                keys[0].code()
+            );
+            let name = value.type_name();
+            let article = if name.starts_with(['I', 'U']) {
+                "an"
+            } else {
+                "a"
+            };
+            return Err(error.phrased(format_args!(
+                "Operator '[]' is not applicable to {article} {name} Value."
+            )));
+        }
     })
 }
 

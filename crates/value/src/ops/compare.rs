@@ -192,7 +192,10 @@ fn is_of_type(value: &Value, data_type: &Type) -> Result<bool> {
         } = data_type.resolved().kind()
         && !matches!(target.resolved().kind(), TypeKind::Object { .. })
     {
-        bail!("matching {data_type} with arguments that do not convert is not supported");
+        let error = bunraku_base::error!(
+            "matching {data_type} with arguments that do not convert is not supported"
+        );
+        return Err(error.of_kind(bunraku_base::DiagnosticKind::Unsupported));
     }
     Ok(is_instance)
 }

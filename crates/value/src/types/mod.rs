@@ -4,6 +4,7 @@
 //!
 //! - `builtin`, `parameterize`, `alias` and `object`: how is a type made?
 //! - `instance`: is a value of this type? And `mismatch`: if not, why not?
+//! - `phrases`: how does Puppet word that, for the specs that match on it?
 //! - `assignable`: does one type include another?
 //! - `infer`: what is the type of a value?
 //! - `print`: how is a type written?
@@ -16,6 +17,7 @@ mod instance;
 mod mismatch;
 mod object;
 mod parameterize;
+pub mod phrases;
 mod print;
 #[cfg(test)]
 mod properties;

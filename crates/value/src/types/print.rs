@@ -58,6 +58,11 @@ impl Type {
         Printer::new(false).print(self)
     }
 
+    /// With the definition of every alias in it.
+    pub(super) fn expanded(&self) -> String {
+        Printer::new(true).print(self)
+    }
+
     /// The name without parameters.
     pub fn name(&self) -> &str {
         match self.kind() {

@@ -31,6 +31,10 @@ module Bunraku
           @at_end << block
         end
 
+        def now
+          Puppet::Pops::Time::Timestamp.now
+        end
+
         def watch_patches
           require 'bunraku/patch_watch'
           PatchWatch.start

@@ -4,7 +4,12 @@ module Puppet
   module Parser
     # A resource of the compile. It is read afresh each time, since code that runs later may change it.
     class Resource < Puppet::Resource
-      Param = Struct.new(:name, :value)
+      # A plugin makes one from a hash.
+      Param = Struct.new(:name, :value) do
+        def initialize(name, value = nil)
+          name.is_a?(Hash) ? super(name[:name].to_sym, name[:value]) : super
+        end
+      end
 
       def initialize(id, type, title)
         super(type, title)

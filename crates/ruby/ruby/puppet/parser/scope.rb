@@ -13,6 +13,8 @@ module Puppet
       # The class, defined type or node whose code a scope runs.
       Source = Struct.new(:name, :type, :module_name, :file, :line, :arguments)
 
+      TRIED_TYPES = %w[Class Exec File Package Service User Some::Type].freeze
+
       @known = {}
 
       class << self
@@ -127,6 +129,8 @@ module Puppet
       end
 
       def lookupdefaults(type)
+        return {} if @is_on_trial
+
         ask('defaults', type.to_s).to_h { |name, value| [name.to_sym, Resource::Param.new(name.to_sym, value)] }
       end
 
@@ -153,6 +157,27 @@ module Puppet
       end
 
       private
+
+      # Puppet calls a scope's `lookupdefaults` for each new resource, and the function `noop` redefines it for that.
+      # Bunraku applies defaults by itself, so it is told what the new method adds.
+      def singleton_method_added(name)
+        super
+        return unless name == :lookupdefaults
+
+        added = TRIED_TYPES.map { |type| added_defaults(type) }.uniq
+        raise Error, 'a lookupdefaults that treats types differently is not supported' if added.size > 1
+
+        ask('set_defaults', added.first)
+      end
+
+      # `@defaults` is where Puppet keeps a scope's own.
+      def added_defaults(type)
+        @defaults = Hash.new { |all, name| all[name] = {} }
+        @is_on_trial = true
+        lookupdefaults(type).to_h { |name, parameter| [name.to_s, parameter.value] }
+      ensure
+        @is_on_trial = false
+      end
 
       def ask(question, *arguments)
         Bunraku::Link.ask("scope.#{question}", @id, *arguments)

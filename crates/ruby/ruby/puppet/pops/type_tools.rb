@@ -144,8 +144,17 @@ module Puppet
 
       # Anything that the language can iterate over, as a Ruby enumerable.
       module Iterable
+        # `break()` in a lambda ends the iteration, and not the function.
+        module Stoppable
+          def each
+            super
+          rescue StopIteration
+            self
+          end
+        end
+
         def self.on(value)
-          enumerator = elements(value)
+          enumerator = elements(value)&.extend(Stoppable)
           enumerator&.define_singleton_method(:hash_style?) { value.is_a?(Hash) }
           enumerator
         end

@@ -46,10 +46,12 @@ pub fn path(declared: &Declaration) -> Result<Str> {
     let is_absolute = path.starts_with('/');
     let is_deferred = declared.deferred.iter().any(|(name, _)| name == "path");
     if (!is_absolute && !is_deferred) || path.contains('\0') {
-        bail!(
-            "the path must be absolute, and '{}' is not",
-            path.escape_debug()
-        );
+        let shown = path.escape_debug();
+        let error = bunraku_base::error!("the path must be absolute, and '{shown}' is not");
+        return Err(error.phrased_whole(format_args!(
+            "Parameter path failed on {}: File paths must be fully qualified, not '{shown}'",
+            declared.reference
+        )));
     }
     Ok(if is_absolute { clean_path(&path) } else { path })
 }
@@ -133,7 +135,8 @@ pub(super) fn check(declared: &Declaration) -> Result<()> {
     let has_content = has_value(declared, "content");
     let given = [has_content, has_source, !targets(declared)?.is_empty()];
     if given.into_iter().filter(|is_given| *is_given).count() > 1 {
-        bail!("only one of content, source and target may be given");
+        let error = bunraku_base::error!("only one of content, source and target may be given");
+        return Err(error.phrased("You cannot specify more than one of content, source, target"));
     }
     if declared.word("recurse")? == Some("remote") && !has_source && declared.is_complete() {
         bail!("recurse => remote needs a source");

@@ -1,0 +1,1 @@
+shop::motto: from the module

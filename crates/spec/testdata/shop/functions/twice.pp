@@ -1,0 +1,3 @@
+function shop::twice(Integer $number) >> Integer {
+  $number * 2
+}

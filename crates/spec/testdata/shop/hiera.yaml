@@ -1,0 +1,3 @@
+version: 5
+hierarchy:
+  - { name: common, path: common.yaml }

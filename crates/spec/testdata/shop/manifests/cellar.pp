@@ -1,0 +1,4 @@
+# @api private
+class shop::cellar {
+  fail('it is private')
+}

@@ -1,0 +1,3 @@
+class shop::till (String $owner) {
+  notify { $owner: }
+}
