@@ -21,7 +21,26 @@ def directive(dice: Dice, chooser: str) -> tuple[str, list[object]]:
     return f"%{chooser}{flags}{width}{precision}{letter}", [*stars, value]
 
 
+def tie(dice: Dice) -> Probe:
+    """A number that lies halfway between two results, often after zeros."""
+    kept = str(dice.randint(1, 10 ** dice.randint(1, 9))) + "0" * dice.one_of(0, 1, 1, 2, 5)
+    exponent = dice.one_of(0, 1, -1, -2, -3, -5, dice.randint(-30, 20))
+    letter, decimals = dice.one_of(
+        ("g", len(kept)), ("g", len(kept)), ("e", len(kept) - 1), ("f", max(-exponent - 1, 0))
+    )
+    return Probe(call("sprintf", f"%.{decimals}{letter}", float(f"{kept}5e{exponent}")))
+
+
+def jumble(dice: Dice) -> Probe:
+    """The parts of a directive in any order."""
+    parts = ["-", "0", " ", "#", "5", "12", ".", ".2", "*", "*2$", "1$", "2$", "<a>", "{a}"]
+    written = "%" + "".join(dice.choices(parts, k=dice.randint(1, 3))) + dice.one_of(*"dsf%\n", "")
+    return Probe(call("sprintf", written, *([{"a": 7}] if "a" in written else [3, -4, 5])))
+
+
 def make(dice: Dice) -> Probe:
+    if dice.chance(0.3):
+        return dice.one_of(tie, jumble)(dice)
     chooser = dice.one_of(*[""] * 8, "1$", "<a>")
     written, arguments = directive(dice, chooser)
     if chooser == "<a>":

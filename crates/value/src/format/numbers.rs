@@ -98,17 +98,22 @@ fn with_case_of(letter: char, text: String) -> String {
     }
 }
 
-/// Rounds a near tie as Ruby does, and leaves any other number alone.
-///
 /// Ruby takes a number for a tie if it is within rounding error of one, and then rounds to the even
-/// neighbour. So 2.675 gives 2.68, although the float lies just below 2.675. `digits` says how many
-/// digits are kept, given the number's decimal exponent.
-fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
+/// neighbour. So 2.675 gives 2.68, although the float lies just below 2.675.
+struct NearTie {
+    /// The digits that are kept, before any rounding.
+    below: u64,
+    /// The power of ten that the last of them stands for.
+    unit: i64,
+}
+
+/// `digits` says how many digits are kept, given the number's decimal exponent.
+fn near_tie(number: f64, digits: impl Fn(i64) -> i64) -> Option<NearTie> {
     let exponent = i64::from(crate::text::shortest_digits(number).1) - 1;
     let kept = digits(exponent);
     let scale = exponent.unsigned_abs();
     if !(1..=14).contains(&kept) || scale > 255 {
-        return number;
+        return None;
     }
     // Ruby scales in these steps, each of which may add to the error.
     let large = [1e16, 1e32, 1e64, 1e128].into_iter().enumerate();
@@ -129,12 +134,31 @@ fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
         whole = whole * 10 + (rest * 10.0) as u64;
         rest = (rest * 10.0).fract();
     }
-    if (rest - 0.5).abs() > error {
+    ((rest - 0.5).abs() <= error).then_some(NearTie {
+        below: whole,
+        unit: exponent + 1 - kept,
+    })
+}
+
+/// Rounds a near tie as Ruby does, and leaves any other number alone.
+fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
+    let Some(NearTie { below, unit }) = near_tie(number, digits) else {
         return number;
-    }
-    format!("{}e{}", whole + whole % 2, exponent + 1 - kept)
-        .parse()
-        .unwrap_or(number)
+    };
+    let even = format!("{}e{unit}", below + below % 2);
+    even.parse().unwrap_or(number)
+}
+
+/// Ruby's `%g` leaves the trailing zeros of a near tie that it rounds down, if the float lies above
+/// the tie or is a whole number of at most 15 digits.
+fn tie_keeps_zeros(number: f64, digits: usize) -> bool {
+    let Some(tie) = near_tie(number, |_| digits as i64).filter(|tie| tie.below % 2 == 0) else {
+        return false;
+    };
+    let exact = format!("{number:.EXACT_DECIMALS$e}").replace('.', "");
+    let exact = exact.split('e').next().unwrap_or_default();
+    let is_above = exact.trim_end_matches('0') > format!("{}5", tie.below).as_str();
+    is_above || (number.fract() == 0.0 && number < 1e15)
 }
 
 fn fixed(number: f64, decimals: usize) -> String {
@@ -165,7 +189,7 @@ fn general(number: f64, digits: usize, keep_zeros: bool) -> (String, String) {
     } else {
         with_exponent((rounded, power))
     };
-    if !keep_zeros && mantissa.contains('.') {
+    if !keep_zeros && mantissa.contains('.') && !tie_keeps_zeros(number, digits) {
         let kept = mantissa.trim_end_matches('0').trim_end_matches('.').len();
         mantissa.truncate(kept);
     }

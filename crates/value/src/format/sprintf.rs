@@ -105,17 +105,24 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
     let mut spec = Spec::default();
     let mut chosen = None;
     let mut is_bare = true;
+    let mut has_precision = false;
     loop {
-        if is_bare && rest.starts_with(['%', '\n', '\0']) {
+        // Ruby takes the end of the format for a NUL, unless it comes straight after the `%`.
+        let has_ended = rest.is_empty() && chosen.is_some();
+        if is_bare && (has_ended || rest.starts_with(['%', '\n', '\0'])) {
             *rest = rest.strip_prefix('%').unwrap_or(rest);
             return Ok("%".into());
         }
-        // Only a name may stand before such a sign.
-        is_bare &= rest.starts_with('<');
+        let is_sized = spec.width.is_some() || has_precision;
         if rest.starts_with(|first| matches!(first, '1'..='9')) {
             match arguments.numbered(rest)? {
+                Some(_) if chosen.is_some() => bail!("a directive chooses its argument twice"),
                 Some(value) => chosen = Some(value),
-                None => spec.width = take_count(rest)?,
+                None if is_sized => bail!("a width has no meaning at this place of a directive"),
+                None => {
+                    spec.width = take_count(rest)?;
+                    is_bare = false;
+                }
             }
             continue;
         }
@@ -123,31 +130,39 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
             bail!("it ends within a directive; write %% for a per cent sign")
         };
         *rest = &rest[letter.len_utf8()..];
+        // Only the choice of an argument may stand before a sign that is taken as it is.
+        is_bare &= letter == '<';
         match letter {
+            '<' | '{' if chosen.is_some() => bail!("a directive chooses its argument twice"),
             '<' => chosen = Some(arguments.named(rest, '>')?),
             '{' => return convert(&spec, 's', arguments.named(rest, '}')?),
-            '*' => {
+            '*' if !is_sized => {
                 let width = arguments.star(rest)?;
                 spec.left |= width < 0;
                 spec.width = Some(limited(width.unsigned_abs())?);
             }
-            '.' if rest.starts_with('*') => {
-                *rest = &rest[1..];
-                // A negative precision counts as none.
-                spec.precision = match u64::try_from(arguments.star(rest)?) {
-                    Ok(precision) => Some(limited(precision)?),
-                    Err(_) => None,
-                };
+            '.' if !has_precision => {
+                has_precision = true;
+                spec.precision = precision(rest, arguments)?;
             }
-            '.' => spec.precision = take_count(rest)?.or(Some(0)),
-
-            _ if spec.width.is_none() && spec.precision.is_none() && spec.set_flag(letter) => {}
+            _ if !is_sized && spec.set_flag(letter) => {}
             _ if "diuxXobBfeEgGaAspc".contains(letter) => {
                 return convert(&spec, letter, arguments.chosen_or_next(chosen)?);
             }
             _ => bail!("'{letter}' has no meaning at this place of a directive"),
         }
     }
+}
+
+/// Takes what follows the point in a directive.
+fn precision(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<Option<usize>> {
+    let Some(after) = rest.strip_prefix('*') else {
+        return Ok(take_count(rest)?.or(Some(0)));
+    };
+    *rest = after;
+    // A negative one counts as none.
+    let given = u64::try_from(arguments.star(rest)?).ok();
+    given.map(limited).transpose()
 }
 
 /// Writes one value by a directive's letter, converting it first as Ruby would.
@@ -236,6 +251,25 @@ mod tests {
     }
 
     #[test]
+    fn a_tie_keeps_its_trailing_zeros_where_ruby_does() {
+        for (format, number, wanted) in [
+            ("%G", -9342.805, "-9342.80"),
+            ("%g", 9342.705, "9342.7"),
+            ("%g", 1000005.0, "1.00000e+06"),
+            ("%.3g", 100.5, "100"),
+            ("%.3g", 1.005e15, "1e+15"),
+            ("%.3g", 0.2005, "0.200"),
+        ] {
+            assert_eq!(sprintf(format, &[number.into()]).unwrap(), wanted);
+        }
+    }
+
+    #[test]
+    fn a_chosen_argument_may_stand_before_a_plain_sign() {
+        assert_eq!(sprintf("%1$\n%1$%%1$", &[1.into()]).unwrap(), "%\n%%");
+    }
+
+    #[test]
     fn faulty_formats_are_refused() {
         for format in [
             "%",
@@ -246,6 +280,9 @@ mod tests {
             "%s %1$s",
             "%<a",
             "%0$s",
+            "%1$1$s",
+            "%5.2.3s",
+            "%.2*s",
         ] {
             assert!(sprintf(format, &["a".into()]).is_err(), "{format}");
         }
