@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bunraku_base::{Log, Result, Source, Str, error};
 use bunraku_catalog::{Catalog, Reference, Resource};
@@ -73,7 +74,7 @@ impl Compiler {
             messages: Messages::new(log.clone(), environment.options.strict),
             loaded: Loaded::default(),
             scopes: Scopes::new(&environment, &node),
-            resources: ResourceTable::default(),
+            resources: ResourceTable::with_capacity(environment.last_size.load(Ordering::Relaxed)),
             pending: Pending::default(),
             cursor: Cursor::default(),
             guard: Guard::new(interruption.clone()),

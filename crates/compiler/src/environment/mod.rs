@@ -114,6 +114,8 @@ pub struct Environment {
     pub(crate) hosts: Arc<HostPool>,
     pub(crate) type_cache: OnceLock<Option<Mutex<TypeCache>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
+    /// How many resources the latest compile declared. The next starts with room for as many.
+    pub(crate) last_size: AtomicUsize,
 }
 
 impl Environment {
@@ -171,6 +173,7 @@ impl Environment {
             descriptions: Memo::default(),
             hosts: Arc::new(HostPool::new(files.blank())),
             type_cache: OnceLock::new(),
+            last_size: AtomicUsize::new(0),
             files,
         })
     }

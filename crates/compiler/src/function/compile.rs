@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, Record, Result, Str, names, str_format};
 use bunraku_catalog::Reference;
@@ -215,6 +216,17 @@ impl Compile<'_> {
     /// Text sees the caller's variables too.
     pub fn render_epp_text(&mut self, text: &str, arguments: &Hash) -> Flow<Value> {
         self.0.epp_text(text, arguments)
+    }
+
+    /// The file that `module/path` names under that module's `templates`, or an absolute path.
+    pub fn template_path(&mut self, name: &str) -> Result<Arc<Path>> {
+        if let Some(known) = self.0.loaded.template_paths.get(name) {
+            return Ok(known.clone());
+        }
+        let path = Arc::<Path>::from(self.environment().existing_file("templates", name)?);
+        let known = &mut self.0.loaded.template_paths;
+        known.insert(name.into(), path.clone());
+        Ok(path)
     }
 
     pub fn render_erb_file(&mut self, path: &Path) -> Flow<Value> {

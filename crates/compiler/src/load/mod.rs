@@ -10,6 +10,7 @@ mod functions;
 mod resource_types;
 mod type_sets;
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Location, Map, Result, Set, Str, error, names, str_format};
@@ -108,7 +109,9 @@ pub(crate) struct Loaded {
     resource_types: Map<Str, Arc<ResourceType>>,
     inline_erb: Map<Str, Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>>>,
     pub inline_templates: Map<Str, Arc<bunraku_syntax::ast::Template>>,
-    /// By path. A server checks each file once for a compile, and not at each use.
+    /// By name. A server looks for each file once for a compile, and not at each use.
+    pub template_paths: Map<Str, Arc<Path>>,
+    /// By path, and checked as seldom.
     pub epp_files: Map<Str, Arc<bunraku_syntax::ast::Template>>,
     pub erb_files: Map<Str, Arc<crate::erb::ErbFile>>,
 }

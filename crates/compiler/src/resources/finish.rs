@@ -1,8 +1,8 @@
 //! The end of a compile: late checks, what containers pass inward, and the catalog as plain data.
 
 use std::collections::VecDeque;
-
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use bunraku_base::{Location, OrderedMap, Result, Str, with_stack};
 use bunraku_catalog::{self as catalog, Catalog};
@@ -33,6 +33,8 @@ impl Compiler {
         {
             self.resources.check_relationships(resource)?;
         }
+        let size = self.resources.iter().len();
+        self.environment.last_size.store(size, Ordering::Relaxed);
         let mut compiled = self.resources.take_catalog(&additions)?;
         compiled.catalog.name = self.node.name.clone();
         compiled.catalog.version = self.environment.catalog_version(&self.guard.interruption)?;

@@ -37,6 +37,14 @@ pub(crate) struct ResourceTable {
 }
 
 impl ResourceTable {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self {
+            all: Vec::with_capacity(capacity),
+            by_name: Map::with_capacity_and_hasher(capacity, Default::default()),
+            ..Self::default()
+        }
+    }
+
     pub fn iter(&self) -> std::slice::Iter<'_, Resource> {
         self.all.iter()
     }
@@ -117,13 +125,18 @@ impl ResourceTable {
         }
         let id = ResourceId(self.all.len() as u32);
         let type_name = resource.reference.type_name.clone();
-        let keys = keys_of(&resource)?;
-        for key in &keys {
+        let other_keys = other_keys_of(&resource)?;
+        if let Some(earlier) = self.named(&resource.reference) {
+            let title = Value::from(&resource.reference.title);
+            return Err(clash(&resource, &self[earlier], &[title]));
+        }
+        for key in &other_keys {
             if let Some(earlier) = self.keyed(&type_name, key) {
                 return Err(clash(&resource, &self[earlier], key));
             }
         }
-        for key in keys {
+        self.by_name.insert(resource.reference.clone(), id);
+        for key in other_keys {
             match key.as_slice() {
                 [Value::Str(title)] => self.by_name.insert(
                     Reference {
@@ -141,11 +154,10 @@ impl ResourceTable {
     }
 }
 
-/// All that a resource answers to: its title, its aliases, and the values of its namevars.
-fn keys_of(resource: &Resource) -> Result<Vec<Vec<Value>>> {
+/// What a resource answers to beside its title: its aliases, and the values of its namevars.
+fn other_keys_of(resource: &Resource) -> Result<Vec<Vec<Value>>> {
     let title = &resource.reference.title;
-    let mut keys = Vec::with_capacity(2);
-    keys.push(vec![Value::from(title)]);
+    let mut keys = Vec::new();
     for alias in resource
         .value("alias")
         .map(Value::flattened)
@@ -161,9 +173,11 @@ fn keys_of(resource: &Resource) -> Result<Vec<Vec<Value>>> {
         .is_none_or(|schema| schema.isomorphic)
         && !resource.is_class()
     {
-        keys.push(namevar_values(resource_type, title, &resource.parameters)?);
+        let key = namevar_values(resource_type, title, &resource.parameters)?;
+        if !matches!(key.as_slice(), [Value::Str(name)] if name == title) {
+            keys.push(key);
+        }
     }
-    keys.dedup();
     Ok(keys)
 }
 

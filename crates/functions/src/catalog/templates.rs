@@ -28,7 +28,7 @@ pub const FUNCTIONS: &[Builtin] = &[
               module's `templates`.",
         run: Compiling(|call| {
             joined(call, |compile, name| {
-                let path = compile.environment().existing_file("templates", name)?;
+                let path = compile.template_path(name)?;
                 compile.render_erb_file(&path)
             })
         }),
@@ -64,11 +64,11 @@ fn arguments(call: &PureCall<'_>) -> Hash {
 
 fn epp(call: &mut CompileCall<'_>) -> Flow<Value> {
     let name = call.str(0)?;
-    let environment = call.compile.environment();
-    let path = match environment.existing_file("templates", name) {
-        Err(missing) if !name.ends_with(".epp") => environment
-            .find_file("templates", &format!("{name}.epp"))?
-            .ok_or(missing)?,
+    let path = match call.compile.template_path(name) {
+        Err(missing) if !name.ends_with(".epp") => {
+            let with_ending = call.compile.template_path(&format!("{name}.epp"));
+            with_ending.map_err(|_| missing)?
+        }
         found => found?,
     };
     call.compile.render_epp_file(&path, &arguments(call))
