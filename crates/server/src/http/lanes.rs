@@ -79,13 +79,30 @@ pub(super) struct Lanes {
     time_limit: Duration,
 }
 
+/// The way to each thread that has no job. The last one in takes the next job: its memory is warm,
+/// and threads that are never needed take up none.
+type Idle = Arc<Mutex<Vec<Sender<Job>>>>;
+
 struct Threads {
-    jobs: Sender<Job>,
+    idle: Idle,
     free: Arc<Semaphore>,
     /// One client gets at most this many threads.
     share: usize,
     shares: Mutex<Map<String, Weak<Semaphore>>>,
     waiting: Gauge,
+}
+
+/// The right to one thread, which is idle again when this is dropped.
+struct Turn {
+    thread: Sender<Job>,
+    idle: Idle,
+    _permits: [OwnedSemaphorePermit; 2],
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.idle.lock().push(self.thread.clone());
+    }
 }
 
 /// Counts in a gauge for as long as it lives.
@@ -112,9 +129,8 @@ impl Drop for Counted {
     }
 }
 
-fn work(jobs: &Mutex<Receiver<Job>>) {
-    let next = || jobs.lock().recv();
-    while let Ok(job) = next() {
+fn work(jobs: Receiver<Job>) {
+    for job in jobs {
         // Its request fails when the job drops its end of the channel.
         let _ = catch_unwind(AssertUnwindSafe(job));
     }
@@ -143,17 +159,19 @@ impl Lanes {
         route: impl FnOnce() -> Outcome + Send + 'static,
     ) -> Outcome {
         let threads = &self.all[lane as usize];
-        let permits = timeout(WAIT_LIMIT, threads.reserve(client, self.queue_limit)).await;
-        let permits = permits
+        let turn = timeout(WAIT_LIMIT, threads.reserve(client, self.queue_limit)).await;
+        let turn = turn
             .map_err(|_| Failure::busy("time in the queue"))?
             .ok_or_else(|| Failure::busy("requests in the queue"))?;
         let (answer, answered) = oneshot::channel();
+        let thread = turn.thread.clone();
         let job = move || {
-            let _ = answer.send(route());
+            let outcome = route();
             // The thread stays taken until the work ends, even if its client has left.
-            drop(permits);
+            drop(turn);
+            let _ = answer.send(outcome);
         };
-        let _ = threads.jobs.send(Box::new(job));
+        let _ = thread.send(Box::new(job));
         match timeout(self.time_limit, answered).await {
             Ok(outcome) => outcome
                 .map_err(|_| error!("the server failed at this request; its log says why"))?,
@@ -168,17 +186,18 @@ impl Lanes {
 impl Threads {
     fn start(lane: Lane, server: &Server) -> Result<Self> {
         let count = lane.thread_count(&server.settings);
-        let (jobs, queue) = mpsc::channel();
-        let queue = Arc::new(Mutex::new(queue));
-        for queue in std::iter::repeat_n(queue, count) {
+        let mut idle = Vec::new();
+        for _ in 0..count {
+            let (thread, jobs) = mpsc::channel();
             std::thread::Builder::new()
                 .name(lane.name().into())
                 .stack_size(STACK)
-                .spawn(move || work(&queue))
+                .spawn(move || work(jobs))
                 .map_err(|cause| error!("cannot start a thread: {cause}"))?;
+            idle.push(thread);
         }
         Ok(Self {
-            jobs,
+            idle: Arc::new(idle.into()),
             free: Arc::new(Semaphore::new(count)),
             share: count.div_ceil(2),
             shares: Mutex::default(),
@@ -188,16 +207,21 @@ impl Threads {
 
     /// Waits for a thread within the client's share. `None` if too many wait already, in all or
     /// from this client.
-    async fn reserve(&self, client: &str, queue_limit: usize) -> Option<[OwnedSemaphorePermit; 2]> {
+    async fn reserve(&self, client: &str, queue_limit: usize) -> Option<Turn> {
         let _counted = Counted::below(queue_limit, &self.waiting)?;
         let share = self.share_of(client);
         if Arc::strong_count(&share) > self.share + queue_limit.div_ceil(2) {
             return None;
         }
-        Some([
+        let permits = [
             share.acquire_owned().await.ok()?,
             self.free.clone().acquire_owned().await.ok()?,
-        ])
+        ];
+        Some(Turn {
+            thread: self.idle.lock().pop()?,
+            idle: self.idle.clone(),
+            _permits: permits,
+        })
     }
 
     fn share_of(&self, client: &str) -> Arc<Semaphore> {
