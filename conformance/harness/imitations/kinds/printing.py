@@ -20,7 +20,19 @@ def formats(dice: Dice) -> dict[Code, object]:
     return scalars | {Code(name): collection for name in dice.sample(COLLECTION_TYPES, 2)}
 
 
+def conversion(dice: Dice) -> Probe:
+    """A number as text, with each sign, gap and prefix."""
+    start = dice.one_of("", "", "+", "-") + dice.one_of("", "", "", " ", "\t", "\n", " \r")
+    digits = dice.one_of("", "", "0", "0x", "0X", "0b", "0B") + dice.one_of(*"1178", "10", "01", "f")
+    end = dice.one_of("", "", "", "", ".5", ".0", "e2", "E-1", ".0e1", " ")
+    name = dice.one_of("Integer", "Float", "Numeric")
+    radix = dice.one_of([], [], [2], [8], [10], [16]) if name == "Integer" else []
+    return Probe(call(name, start + digits + end, *radix))
+
+
 def make(dice: Dice) -> Probe:
+    if dice.chance(0.15):
+        return conversion(dice)
     number = floating(dice)
     value = data(dice, 2)
     numeral = "".join(dice.choices(NUMBER_PARTS, k=dice.randint(1, 5)))

@@ -15,6 +15,17 @@ fn signed(text: &str) -> (String, &str) {
     (format!("{sign}{digits}"), digits)
 }
 
+/// Whether nothing but spaces and tabs stands between the sign, if any, and the digits.
+fn has_plain_gap(text: &str) -> bool {
+    let (_, rest) = split_sign(text);
+    !rest.trim_start_matches([' ', '\t']).starts_with(is_space)
+}
+
+/// Puppet lets any white space lead a number, but only spaces and tabs follow a sign.
+fn has_broken_sign(text: &str) -> bool {
+    text.starts_with(['+', '-']) && !has_plain_gap(text)
+}
+
 /// Whether the digits start with `0x` or `0b`.
 fn is_prefixed(digits: &str) -> bool {
     match digits.as_bytes() {
@@ -58,6 +69,7 @@ pub(super) fn integer(arguments: &[Value]) -> Result<Value> {
         Some(_) => return Err(unfit("Integer", arguments).hint("the radix can be 2, 8, 10 or 16")),
     };
     let number = match from.unwrap_or_default() {
+        Value::Str(text) if has_broken_sign(&text) => None,
         Value::Str(text) => {
             let (text, digits) = signed(&text);
             if all_digits(digits) || is_prefixed(digits) {
@@ -75,8 +87,12 @@ pub(super) fn integer(arguments: &[Value]) -> Result<Value> {
 }
 
 /// A leading zero is allowed only where the rest could be octal.
-fn from_text(text: &str) -> Option<Value> {
-    let (text, digits) = signed(text);
+fn from_text(written: &str) -> Option<Value> {
+    let (text, digits) = signed(written);
+    // Binary digits are known only at the very start.
+    if (digits.starts_with("0b") || digits.starts_with("0B")) && digits != written {
+        return None;
+    }
     if is_prefixed(digits) || all_digits(digits) {
         return ruby_big_integer(&text, None);
     }
@@ -103,6 +119,7 @@ fn float_from_text(text: &str) -> Option<f64> {
 pub(super) fn float(arguments: &[Value]) -> Result<Value> {
     let [from, absolute] = by_name("Float", arguments, ["from", "abs"])?;
     let number = match from.unwrap_or_default() {
+        Value::Str(text) if has_broken_sign(&text) => None,
         Value::Str(text) => float_from_text(&text),
         other => plain(&other).and_then(|number| number.as_f64()),
     };
@@ -112,6 +129,7 @@ pub(super) fn float(arguments: &[Value]) -> Result<Value> {
 pub(super) fn numeric(arguments: &[Value]) -> Result<Value> {
     let [from, absolute] = by_name("Numeric", arguments, ["from", "abs"])?;
     let number = match from.unwrap_or_default() {
+        Value::Str(text) if !has_plain_gap(&text) => None,
         Value::Str(text) => from_text(&text),
         other => plain(&other),
     };
