@@ -57,7 +57,7 @@ def modules_with(chosen: list[Release]) -> dict[str, Path]:
     if not chosen:
         return {}
     names = {known.module for known in read_table("functions")}
-    debian = {name: debian_modules() / name for name in names}
+    debian = {name: folder for name in names if (folder := debian_modules() / name).exists()}
     return debian | {release.module: release.folder for release in chosen}
 
 

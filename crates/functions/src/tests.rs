@@ -237,6 +237,7 @@ fn every_twin_has_a_case_and_gives_what_the_ruby_gives() {
         "twins_stdlib_8.0.txt",
         "twins_stdlib_9.0.txt",
         "twins_stdlib_9.2.txt",
+        "twins_icinga2.txt",
         "twins_latest.txt",
     ];
     let proven: BTreeSet<_> = files.into_iter().flat_map(check).collect();

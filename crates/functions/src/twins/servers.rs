@@ -1,13 +1,17 @@
-//! Functions of the apache, haproxy and memcached modules.
+//! Functions of the apache, haproxy, icinga2 and memcached modules.
 
 use std::net::IpAddr;
 
 use bunraku_compiler::function::Body::{Evaluating, Pure};
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::function::{Call, PureCall, Twin};
 use bunraku_value::{Value, number};
+use pbkdf2::pbkdf2_hmac_array;
+use sha1::Sha1;
 
 use super::conversions::to_bytes;
 use super::to_s;
+
+const TICKET_ROUNDS: u32 = 50_000;
 
 pub const TWINS: &[Twin] = &[
     Twin {
@@ -41,7 +45,19 @@ pub const TWINS: &[Twin] = &[
         signatures: &["(Optional[Variant[String, Integer]] $limit)"],
         run: Evaluating(|call| Ok(max_memory(call).map(Value::Int))),
     },
+    Twin {
+        name: "icinga2_ticket_id",
+        signatures: &["(String $name, Variant[String, Sensitive[String]] $salt)"],
+        run: Pure(|call| Ok(icinga_ticket(call))),
+    },
 ];
+
+fn icinga_ticket(call: &PureCall<'_>) -> Option<Value> {
+    let name = call.argument(0).as_str()?;
+    let salt = call.argument(1).unwrapped().as_str()?;
+    let ticket = pbkdf2_hmac_array::<Sha1, 20>(name.as_bytes(), salt.as_bytes(), TICKET_ROUNDS);
+    Some(hex::encode(ticket).into())
+}
 
 /// In megabytes.
 fn max_memory(call: &Call<'_>) -> Option<i64> {
