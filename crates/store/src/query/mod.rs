@@ -23,8 +23,8 @@ use jiff::Timestamp;
 pub(crate) use entity::{Entity, Kind};
 pub(crate) use field::{Field, each_leaf};
 pub(crate) use filter::{Filter, Operator};
-pub(crate) use pattern::plain_text;
-pub(crate) use shape::{Gatherer, OrderKey, Shape};
+pub(crate) use pattern::{plain_start, plain_text};
+pub(crate) use shape::{Gatherer, OrderKey, Shape, compare_keys};
 pub use tree::parse_time;
 
 const NESTING_LIMIT: usize = 200;

@@ -51,6 +51,20 @@ pub(crate) fn plain_text(compiled: &Regex) -> Option<String> {
     Some(text)
 }
 
+/// Letters, digits and hyphens with which every text that matches starts, if there are any.
+pub(crate) fn plain_start(compiled: &Regex) -> Option<&str> {
+    let source = compiled.source();
+    let rest = source.strip_prefix(r"(?m:\A")?;
+    let end = rest.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-')?;
+    // What follows may make the last letter optional.
+    let end = if &rest[end..] == ")" {
+        end
+    } else {
+        end.checked_sub(1)?
+    };
+    (end > 0 && !source.contains('|')).then(|| &rest[..end])
+}
+
 fn wrapped(pattern: &str, before: &str, after: &str) -> Result<Regex> {
     let mut rewriter = Rewriter {
         rest: pattern,
@@ -277,7 +291,7 @@ impl Rewriter<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::{compile, plain_text};
+    use super::{compile, plain_start, plain_text};
 
     #[test]
     fn patterns_mean_what_they_do_in_postgresql() {
@@ -305,6 +319,16 @@ mod tests {
             "*a", "a++", r"a\z", "a(?i)b", "(?<n>a)", "(a", "a)(b", "[a", "a{3,2}",
         ] {
             assert!(compile(pattern).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_plain_start_is_one_that_every_match_has() {
+        let start = |pattern| plain_start(&compile(pattern).unwrap()).map(String::from);
+        assert_eq!(start("^web").as_deref(), Some("web"));
+        assert_eq!(start("^webs?1").as_deref(), Some("web"));
+        for pattern in ["web", "^web|db", "^w*", "(?i)^web", "^(web)"] {
+            assert_eq!(start(pattern), None, "{pattern}");
         }
     }
 

@@ -237,7 +237,7 @@ impl<'s> Gatherer<'s> {
         }
         if !self.is_ordered {
             self.rows
-                .sort_by(|(left, _), (right, _)| order(shape, left, right));
+                .sort_by(|(left, _), (right, _)| compare_keys(&shape.order, left, right));
         }
         let page = self.rows.into_iter().skip(self.to_skip);
         let page = page.take(shape.limit.unwrap_or(usize::MAX));
@@ -245,9 +245,9 @@ impl<'s> Gatherer<'s> {
     }
 }
 
-/// A missing value counts as the greatest.
-fn order(shape: &Shape, left: &[Value], right: &[Value]) -> Ordering {
-    for ((left, right), (_, descends)) in left.iter().zip(right).zip(&shape.order) {
+/// Compares the values that two rows have for the keys. A missing value counts as the greatest.
+pub(crate) fn compare_keys(keys: &[(OrderKey, bool)], left: &[Value], right: &[Value]) -> Ordering {
+    for ((left, right), (_, descends)) in left.iter().zip(right).zip(keys) {
         let by_presence = left.is_undef().cmp(&right.is_undef());
         let order = by_presence.then_with(|| compare(left, right));
         if order.is_ne() {

@@ -4,6 +4,7 @@ use bunraku_base::{Map, Result, Str};
 use bunraku_value::{Value, json};
 
 use super::pool::{Cell, Connection};
+use super::write::Node;
 use super::{digest, index_key, number_list, placeholders};
 use crate::report::list;
 
@@ -104,7 +105,7 @@ pub(super) struct Turnover {
 /// Makes `parts` all that the node holds of these kinds. Only rows that differ are touched.
 pub(super) fn replace(
     connection: &mut dyn Connection,
-    node: i64,
+    node: &Node,
     kinds: &[PartKind],
     parts: &[Part],
 ) -> Result<Turnover> {
@@ -118,7 +119,7 @@ pub(super) fn replace(
         slots_of(kinds)
     );
     let mut stale = Vec::new();
-    connection.query(&statement, &[Cell::Int(node)], &mut |cells| {
+    connection.query(&statement, &[Cell::Int(node.id)], &mut |cells| {
         if fresh.remove(cells[1].text()).is_none() {
             stale.push(cells[0].int());
         }
@@ -131,7 +132,7 @@ pub(super) fn replace(
     }
     Ok(Turnover {
         gained: fresh.iter().map(|part| part.value.clone()).collect(),
-        lost: let_go(connection, node, &stale)?,
+        lost: let_go(connection, node.id, &stale)?,
     })
 }
 
@@ -142,13 +143,17 @@ fn tag_keys(data: &Value) -> impl Iterator<Item = Str> {
         .map(index_key)
 }
 
-fn take_hold(connection: &mut dyn Connection, node: i64, parts: &[&Part]) -> Result<()> {
-    let digests: Vec<_> = parts.iter().map(|part| Cell::Text(&part.digest)).collect();
+fn take_hold(connection: &mut dyn Connection, node: &Node, parts: &[&Part]) -> Result<()> {
+    let holder = Cell::of(node.get("certname"));
+    let mut cells = vec![holder];
+    cells.extend(parts.iter().map(|part| Cell::Text(&part.digest)));
     let statement = format!(
-        "UPDATE parts SET holders = holders + 1 WHERE digest IN ({}) RETURNING digest, id",
-        placeholders(0, digests.len())
+        "UPDATE parts SET holders = holders + 1, \
+         first_holder = CASE WHEN first_holder < $1 THEN first_holder ELSE $1 END \
+         WHERE digest IN ({}) RETURNING digest, id",
+        placeholders(1, parts.len())
     );
-    let known = connection.all(&statement, &digests, |cells| {
+    let known = connection.all(&statement, &cells, |cells| {
         Ok((Str::from(cells[0].text()), cells[1].int()))
     })?;
     let known: Map<_, _> = known.into_iter().collect();
@@ -170,11 +175,12 @@ fn take_hold(connection: &mut dyn Connection, node: i64, parts: &[&Part]) -> Res
                 Cell::Text(&part.digest),
                 Cell::Text(name),
                 part.title.as_deref().map_or(Cell::Null, Cell::Text),
+                holder,
                 Cell::Text(&part.data),
             ]);
             tags.extend(tag_keys(&part.value).map(|tag| (tag, id)));
         }
-        holdings.push([node, part.kind.slot(&part.name), id].map(Cell::Int));
+        holdings.push([node.id, part.kind.slot(&part.name), id].map(Cell::Int));
     }
     let tags: Vec<_> = tags
         .iter()

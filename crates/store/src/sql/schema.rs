@@ -18,8 +18,12 @@ use ColumnType::*;
 
 /// The first index of the table `nodes`, which is on `certname`.
 pub(super) const NODES_BY_NAME: &str = "nodes_index_0";
-/// Its third, which is on `report_timestamp`.
-pub(super) const NODES_BY_LAST_RUN: &str = "nodes_index_2";
+/// Its indexes that give an order in time, each after its column.
+pub(super) const NODES_BY_TIME: [(&str, &str); 3] = [
+    ("n.report_timestamp", "nodes_index_2"),
+    ("n.facts_timestamp", "nodes_index_4"),
+    ("n.catalog_timestamp", "nodes_index_5"),
+];
 
 pub(super) struct Table {
     pub name: &'static str,
@@ -55,6 +59,7 @@ pub(super) const NODES: Table = Table {
     key: "id",
     indexes: &[
         "certname", "health, certname", "report_timestamp", "report_received, node_state, health",
+        "facts_timestamp", "catalog_timestamp",
     ],
 };
 
@@ -99,12 +104,13 @@ pub(super) const TABLES: &[Table] = &[
     NODES,
     REPORTS,
     EVENT_TEXTS,
-    // See `parts`. `holders` counts the rows of `holdings`.
+    // See `parts`. `holders` counts the rows of `holdings`. No holder's name comes before
+    // `first_holder`, though that node may have let go since.
     Table {
         name: "parts",
         columns: &[
             ("id", Integer), ("kind", Integer), ("holders", Integer), ("digest", Text),
-            ("name", Text), ("title", Text), ("data", Text),
+            ("name", Text), ("title", Text), ("first_holder", Text), ("data", Text),
         ],
         key: "id",
         indexes: &["digest", "kind, name, title", "title"],

@@ -11,7 +11,7 @@ const CACHED: &str = "'status': 'unchanged', 'cached_catalog_status': 'on_failur
     'message': 'Could not retrieve catalog from remote server: Error 500 on SERVER: Server Error: No class x (file: /site.pp, line: 2, column: 1) on node NODE'}]";
 const IDLE: &str = "'status': 'unchanged', 'resources': []";
 
-fn changing(is_corrective: bool) -> String {
+pub(super) fn changing(is_corrective: bool) -> String {
     format!(
         "'status': 'changed', 'resources': [{{'resource_type': 'File', 'resource_title': '/motd',
         'events': [{{'status': 'success', 'property': 'content', 'corrective_change': {is_corrective}}}]}}]"
@@ -31,11 +31,11 @@ fn submit(store: &dyn Store, name: &str, version: i64, node: &str, age: u32, fie
     store.own().unwrap().submit(&[command]).unwrap();
 }
 
-fn report(store: &dyn Store, node: &str, age: u32, fields: &str) {
+pub(super) fn report(store: &dyn Store, node: &str, age: u32, fields: &str) {
     submit(store, "store_report", 8, node, age, fields);
 }
 
-fn facts(store: &dyn Store, node: &str, age: u32, values: &str) {
+pub(super) fn facts(store: &dyn Store, node: &str, age: u32, values: &str) {
     submit(
         store,
         "replace facts",
@@ -191,44 +191,6 @@ fn postgres_sums_up() {
     sums_up(&store);
     assert!(store.forget("c.test").unwrap());
     assert_eq!(changes(&store, 59), []);
-}
-
-/// Both ways to the parts, and every window, must give the rows of the whole answer.
-#[test]
-fn pages_add_up_to_the_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    let store =
-        Database::sqlite(folder.path().join("store"), IfMissing::Create, options()).unwrap();
-    for number in 0..150 {
-        let node = format!("n{}", number * 7 % 150);
-        facts(
-            &store,
-            &node,
-            0,
-            &format!("{{'own': {number}, 'kind': 'k{}'}}", number % 3),
-        );
-        report(&store, &node, number % 9, &changing(false));
-    }
-    for start in [
-        "facts { name in ['own', 'kind']",
-        "facts { name = 'kind' and value = 'k1'",
-        "fact_contents { value > 140",
-        "inventory[certname] { facts.kind = 'k2'",
-        "nodes[certname] { certname ~ '1' order by report_timestamp desc",
-        "nodes[certname] { facts { value = 'k0' } order by report_timestamp desc",
-        "facts { name = 'own' and !(inventory { facts.own < 145 })",
-        "nodes[certname] { certname in facts[certname] { name = 'own' order by value limit 30 }",
-        "reports[hash] { order by status",
-        "events[certname] { certname ~ '4$'",
-    ] {
-        let page = |page| ask(&store, &format!("{start} limit 11 offset {} }}", page * 11));
-        let pages = (0..).map(page).take_while(|rows| !rows.is_empty());
-        assert_eq!(
-            Vec::from_iter(pages).join("; "),
-            ask(&store, &format!("{start} }}")),
-            "{start}"
-        );
-    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod fleet;
 mod migration;
+mod paging;
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -3,6 +3,7 @@
 use bunraku_base::{Map, Result};
 use bunraku_value::{Hash, Value, json};
 
+use super::held::SAMPLE_SIZE;
 use super::select::{Select, in_windows};
 use super::{Reading, expansion, held};
 use crate::query::{Entity, Field, Filter, Gatherer, Kind};
@@ -173,7 +174,7 @@ impl Reading<'_> {
             .room()
             .is_some_and(|room| count / COMMON > room)
         {
-            return Ok(());
+            return self.skip_to_first_holder(select, &name, needle);
         }
         let name = select.parameter(index_key(&name).into());
         let mention = select.mentions("p.data", needle);
@@ -182,6 +183,26 @@ impl Reading<'_> {
              WHERE p.kind = {} AND p.name = {name} AND {mention} AND h.part = p.id)",
             PartKind::Fact as i64
         ));
+        Ok(())
+    }
+
+    /// Nodes with one value often have like names, and may all come last. Where a fact has few
+    /// values, it is quick to learn where they start.
+    fn skip_to_first_holder(
+        &mut self,
+        select: &mut Select<'_>,
+        fact: &str,
+        needle: String,
+    ) -> Result<()> {
+        let mut parts = Select::new(self);
+        parts.require(format!("p.kind = {}", PartKind::Fact as i64));
+        parts.narrow("p.name", vec![index_key(fact).into()]);
+        let statement = parts.statement("1", "parts p", &format!("LIMIT {SAMPLE_SIZE}"));
+        if parts.run(self.connection, &statement, |_| Ok(()))? < SAMPLE_SIZE {
+            let mention = parts.mentions("p.data", needle);
+            parts.require(mention);
+            select.bound_names(">=", self.first_holder(&parts)?);
+        }
         Ok(())
     }
 

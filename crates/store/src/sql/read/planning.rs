@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 
-use bunraku_base::{Result, Set};
+use bunraku_base::{Result, Set, Str, with_stack};
 use bunraku_value::Value;
 
 use super::select::LIST_LIMIT;
 use crate::Page;
-use crate::query::{Entity, Filter, Query, Shape};
+use crate::query::{Entity, Filter, Operator, OrderKey, Query, Shape};
 use crate::sql::Database;
 
 /// A page is first sought among so many times its size of nodes, and then among as many more.
@@ -78,8 +78,9 @@ impl Database {
             return Ok(None);
         };
         let mut count = page_end.saturating_mul(WIDENING);
+        let mut start = None;
         while count <= LIST_LIMIT {
-            let nodes = self.first_nodes(outline, count)?;
+            let nodes = self.first_nodes(outline, start.as_ref(), count)?;
             let query = Query::parse(written, &|inner| {
                 self.rows(&if inner.is_per_node {
                     inner.confined_to(&nodes)
@@ -91,15 +92,44 @@ impl Database {
             if Some(rows.len()) == shape.limit || nodes.len() < count {
                 return Ok(Some(rows));
             }
-            count *= WIDENING;
+            if start.is_none() && shape.follows_certname() {
+                start = Some(self.first_possible_name(written)?);
+            } else {
+                count *= WIDENING;
+            }
         }
         Ok(None)
     }
 
+    /// The query admits no node whose name comes before this one. Each subquery is asked only for
+    /// its first node.
+    fn first_possible_name(&self, written: &Value) -> Result<Str> {
+        let query = Query::parse(written, &|mut inner| {
+            if inner.is_per_node
+                && let Some(certname) = inner.entity.field("certname")
+            {
+                inner.shape.order = vec![(OrderKey::Field(certname), false)];
+                inner.shape.limit = Some(1);
+            }
+            self.rows(&inner)
+        })?;
+        Ok(first_name(&query.filter).unwrap_or_default().into())
+    }
+
     /// Their names, active or not.
-    fn first_nodes(&self, outline: &Query, count: usize) -> Result<Set<Vec<Value>>> {
+    fn first_nodes(
+        &self,
+        outline: &Query,
+        start: Option<&Str>,
+        count: usize,
+    ) -> Result<Set<Vec<Value>>> {
+        let certname = Entity::Nodes.field("certname");
+        let filter = match certname.clone().zip(start) {
+            Some((certname, start)) => Filter::Compare(certname, Operator::AtLeast, start.into()),
+            None => Filter::AnyState,
+        };
         let mut shape = Shape {
-            columns: Vec::from_iter(Entity::Nodes.field("certname")),
+            columns: Vec::from_iter(certname),
             limit: Some(count),
             ..Shape::default()
         };
@@ -108,12 +138,24 @@ impl Database {
         }
         let rows = self.rows(&Query {
             entity: Entity::Nodes,
-            filter: Filter::AnyState,
+            filter,
             shape,
             distinct: None,
             is_per_node: false,
         })?;
         let names = rows.iter().filter_map(|row| row.get("certname"));
         Ok(names.map(|name| vec![name.clone()]).collect())
+    }
+}
+
+/// The first name that a test may admit, if it shows that much.
+fn first_name(test: &Filter) -> Option<&str> {
+    match test {
+        Filter::All(parts) => with_stack(|| parts.iter().filter_map(first_name).max()),
+        Filter::Any(parts) => with_stack(|| parts.iter().map(first_name).min()?),
+        _ => {
+            let names = test.candidates_for("certname")?.into_iter();
+            names.map(Value::as_str).min()?
+        }
     }
 }

@@ -4,7 +4,7 @@ use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
 use super::{Reading, columns};
-use crate::query::{Entity, Field, Filter, Gatherer, OrderKey, plain_text};
+use crate::query::{Entity, Field, Filter, Gatherer, OrderKey, plain_start, plain_text};
 use crate::sql::pool::{Cell, Cells, Connection, Dialect};
 
 /// With more wanted values than this, a column is not narrowed.
@@ -15,6 +15,7 @@ const WIDTH_LIMIT: usize = 50;
 const DEPTH_LIMIT: usize = 8;
 const FIRST_WINDOW: usize = 64;
 
+#[derive(Clone)]
 pub(super) struct Select<'q> {
     entity: Entity,
     dialect: Dialect,
@@ -87,10 +88,16 @@ impl<'q> Select<'q> {
 
     /// Spares a search for a part of a name the rows of all other nodes.
     fn narrow_by_part_of_name(&mut self, test: &Filter) {
-        if let Filter::Match(field, pattern) = test
-            && self.plain(field).as_deref() == Some("n.certname")
-            && let Some(part) = plain_text(pattern)
-        {
+        let Filter::Match(field, pattern) = test else {
+            return;
+        };
+        if self.plain(field).as_deref() != Some("n.certname") {
+            return;
+        }
+        if let Some(start) = plain_start(pattern) {
+            self.bound_names(">=", start.into());
+            self.bound_names("<=", format!("{start}{}", char::MAX).into());
+        } else if let Some(part) = plain_text(pattern) {
             let condition = self.mentions("lower(n.certname)", part);
             self.require(condition);
         }
@@ -100,6 +107,12 @@ impl<'q> Select<'q> {
     pub fn narrow(&mut self, column: &str, values: Vec<Value>) {
         let condition = self.one_of(column, values);
         self.conditions.extend(condition);
+    }
+
+    /// Requires that a node's name stands to `name` as the sign says.
+    pub fn bound_names(&mut self, sign: &str, name: Value) {
+        let name = self.parameter(name);
+        self.require(format!("n.certname {sign} {name}"));
     }
 
     /// The condition that a column has this text somewhere.

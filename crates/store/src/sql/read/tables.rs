@@ -8,7 +8,7 @@ use super::{Reading, columns};
 use crate::fleet::Health;
 use crate::query::{Entity, Field, Filter, Query};
 use crate::sql::pool::Dialect;
-use crate::sql::schema::{NODES_BY_LAST_RUN, NODES_BY_NAME};
+use crate::sql::schema::{NODES_BY_NAME, NODES_BY_TIME};
 
 /// These tell the events apart of which `distinct_resources` keeps the last.
 const DISTINCT_BY: [&str; 5] = [
@@ -33,6 +33,21 @@ fn narrows(query: &Query, field: &str) -> bool {
 fn wants_latest(query: &Query) -> bool {
     let wanted = query.filter.candidates_for("latest_report?");
     wanted.is_some_and(|wanted| wanted.iter().all(|value| value.is_truthy()))
+}
+
+/// The field that a page is sorted by first, and whether it descends.
+fn first_key(query: &Query) -> Option<(&Field, bool)> {
+    query.shape.page_end()?;
+    let (key, descends) = query.shape.order.first()?;
+    Some((key.field()?, *descends))
+}
+
+/// Whether it wants the newest rows of the latest reports. Those are among the newest of all.
+fn wants_newest(query: &Query) -> bool {
+    let is_open = |field: &&Field| ["latest_report?", "node_state"].contains(&field.name);
+    let is_indexed = |name| ["timestamp", "end_time", "start_time", "receive_time"].contains(&name);
+    first_key(query).is_some_and(|(field, descends)| descends && is_indexed(field.name))
+        && query.filter.fields().iter().all(is_open)
 }
 
 /// Chooses the table to start from, and adds what joins the others to it.
@@ -86,8 +101,10 @@ fn of_reports(query: &Query, select: &mut Select<'_>) -> Source {
     if wants_latest(query) {
         select.require("r.id = n.latest_report");
     }
+    let is_by_name = first_key(query).is_some_and(|(field, _)| field.name == "certname");
+    let is_of_latest = wants_latest(query) && !wants_newest(query);
     let starts_at_nodes =
-        !narrows(query, "hash") && (wants_latest(query) || narrows(query, "certname"));
+        !narrows(query, "hash") && (is_of_latest || is_by_name || narrows(query, "certname"));
     let from = if starts_at_nodes {
         "nodes n CROSS JOIN reports r"
     } else {
@@ -114,7 +131,7 @@ fn of_events(query: &Query, select: &mut Select<'_>) -> Source {
     ];
     let from = if narrows(query, "report") {
         "reports r CROSS JOIN nodes n CROSS JOIN events e CROSS JOIN event_texts t"
-    } else if wants_latest(query) {
+    } else if wants_latest(query) && !wants_newest(query) {
         select.require("e.report = n.latest_report");
         "nodes n CROSS JOIN events e CROSS JOIN reports r CROSS JOIN event_texts t"
     } else if narrows(query, "certname") {
@@ -172,15 +189,16 @@ impl Reading<'_> {
         if self.dialect != Dialect::Sqlite || query.shape.page_end().is_none() || is_narrowed {
             return "nodes n".into();
         }
-        let first = query.shape.order.first();
-        match first
-            .and_then(|(key, _)| key.field())
-            .map(|field| field.name)
-        {
-            None | Some("certname") => format!("nodes n INDEXED BY {NODES_BY_NAME}"),
-            Some("report_timestamp") => format!("nodes n INDEXED BY {NODES_BY_LAST_RUN}"),
-            Some(_) => "nodes n".into(),
-        }
+        let column = first_key(query).and_then(|(field, _)| select.expression(field));
+        let index = match column.as_deref() {
+            None | Some("n.certname") => Some(NODES_BY_NAME),
+            Some(column) => NODES_BY_TIME
+                .into_iter()
+                .find_map(|(known, index)| (known == column).then_some(index)),
+        };
+        index.map_or("nodes n".into(), |index| {
+            format!("nodes n INDEXED BY {index}")
+        })
     }
 
     pub(super) fn scan_tables(&mut self) -> Result<()> {

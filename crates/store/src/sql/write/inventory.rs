@@ -94,7 +94,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn hold_facts(&mut self, node: &Node, facts: &[Part]) -> Result<()> {
-        let turnover = parts::replace(self.connection, node.id, &[PartKind::Fact], facts)?;
+        let turnover = parts::replace(self.connection, node, &[PartKind::Fact], facts)?;
         for fact in &turnover.lost {
             self.count_fact(node, fact, -1)?;
         }
@@ -126,7 +126,7 @@ impl Writer<'_> {
         let fields = ["package_name", "version", "provider"];
         let packages = list(&command.payload, "package_inventory");
         let packages = tuple_parts(PartKind::Package, &fields, packages)?;
-        parts::replace(self.connection, node.id, &[PartKind::Package], &packages)?;
+        parts::replace(self.connection, node, &[PartKind::Package], &packages)?;
         node.set("facts_hash", parts::digest_of_all(&facts, &command.node));
         node.set("facts_environment", command.get("environment"));
         node.set("facts_producer", command.get("producer"));
@@ -149,7 +149,7 @@ impl Writer<'_> {
             .collect();
         let hash = parts::digest_of_all(&resources, &json::to_string(&edges)?);
         if node.get("catalog_hash").as_str() != Some(&hash) {
-            parts::replace(self.connection, node.id, parts::RESOURCES, &resources)?;
+            parts::replace(self.connection, node, parts::RESOURCES, &resources)?;
             let packed = packing::pack(&edges)?;
             let row = [Cell::Int(node.id), Cell::Bytes(&packed)];
             let ending = "ON CONFLICT (id) DO UPDATE SET body = excluded.body";
@@ -197,7 +197,7 @@ impl Writer<'_> {
         }
         let inputs = list(&command.payload, "inputs");
         let inputs = tuple_parts(PartKind::Input, &["type", "name"], inputs)?;
-        parts::replace(self.connection, node.id, &[PartKind::Input], &inputs)?;
+        parts::replace(self.connection, node, &[PartKind::Input], &inputs)?;
         node.set("inputs_uuid", command.get("catalog_uuid"));
         node.set_time("inputs_produced", command.produced);
         Ok(())

@@ -78,7 +78,7 @@ impl Writer<'_> {
             PartKind::Package,
             PartKind::Input,
         ];
-        parts::replace(self.connection, node.id, &others, &[])?;
+        parts::replace(self.connection, &node, &others, &[])?;
         for statement in [
             "DELETE FROM edges WHERE id = $1",
             "DELETE FROM secrets WHERE node = $1",

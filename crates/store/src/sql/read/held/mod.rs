@@ -1,40 +1,53 @@
 //! Entities with a row for each part that a node holds. A part is decoded and judged only once.
 //!
-//! There are two ways to the rows, and both give them in one order: from the nodes to what they
-//! hold, or from the parts that pass the filter to their holders.
+//! The `walks` lead to the rows, from the nodes or from the parts. A page that is sorted by what the
+//! parts say takes one after another in `ordering`, and `counting` visits no node at all.
 
-use std::rc::Rc;
+mod counting;
+mod ordering;
+mod walks;
 
-use bunraku_base::{Map, Result, Str};
+use bunraku_base::{Result, Str};
 use bunraku_value::{Value, json};
 
 use super::Reading;
-use super::select::{LIST_LIMIT, Select, in_windows, passes};
+use super::select::{Select, passes};
 use crate::query::{Entity, Filter, Kind, each_leaf};
 use crate::sql::parts::{self, PartKind};
-use crate::sql::pool::{Cells, Dialect};
-use crate::sql::schema::NODES_BY_NAME;
+use crate::sql::pool::Cells;
 use crate::sql::{index_key, number_list};
 
 const PART_COLUMNS: &str = "p.id, p.holders, p.digest, p.data";
-/// With at most so many nodes named, the way from them is the shorter.
-const FEW_NODES: usize = 200;
+/// With more names than this, all slots of a kind are read.
+const NAME_LIMIT: usize = 200;
 /// So many parts are tried, to learn whether a page will fill soon on the way from the nodes.
-const SAMPLE_SIZE: usize = 64;
-const CACHE_LIMIT: usize = 50_000;
+pub(super) const SAMPLE_SIZE: usize = 64;
 
 type Rows = Vec<Vec<Value>>;
 
 /// What a query asks of the parts themselves.
+#[derive(Clone)]
 struct Wanted<'q> {
     entity: Entity,
     kinds: &'static [PartKind],
+    /// The field that holds a part's name, and the names that may pass.
+    name_field: &'static str,
     names: Option<Vec<String>>,
+    /// No other part passes.
+    ids: Option<Vec<i64>>,
+    /// It names titles or tags, which few of a node's parts have.
+    is_picked: bool,
     /// The tests that need no field of a node.
     tests: Vec<&'q Filter>,
 }
 
 impl Wanted<'_> {
+    /// The name of the part that gave this row.
+    fn name_in(&self, row: &[Value]) -> String {
+        let name = self.entity.field(self.name_field);
+        name.map_or_else(String::new, |name| name.shown(row).to_string())
+    }
+
     /// The rows of one part that pass its tests. They lack the fields of the node.
     fn rows(&self, cells: Cells<'_>) -> Result<Rows> {
         let entity = self.entity;
@@ -110,7 +123,10 @@ impl<'q> Reading<'q> {
         let wanted = Wanted {
             entity: query.entity,
             kinds,
+            name_field: name,
             names: candidates(name).and_then(texts),
+            ids: None,
+            is_picked: candidates("title").or(candidates("tags")).is_some(),
             tests,
         };
         (wanted, others)
@@ -119,6 +135,10 @@ impl<'q> Reading<'q> {
     /// Finds the parts that may pass, in the table `parts` as `p`.
     fn select_parts(&self, wanted: &Wanted<'_>) -> Result<Select<'q>> {
         let mut select = Select::new(self);
+        if let Some(ids) = &wanted.ids {
+            select.require(format!("p.id IN ({})", number_list(ids.iter().copied())));
+            return Ok(select);
+        }
         let candidates = |field| self.query.filter.candidates_for(field).and_then(texts);
         let titles = match wanted.entity {
             Entity::Resources => candidates("title"),
@@ -164,124 +184,23 @@ impl<'q> Reading<'q> {
     pub(super) fn scan_held(&mut self) -> Result<()> {
         let query = self.query;
         let (wanted, others) = self.wanted();
+        if counting::needs_no_node(query, &Select::new(self), &others) {
+            return self.count_holders(&wanted, &others);
+        }
         let mut select = Select::new(self);
         select.test(others);
         select.read(query.shape.fields());
+        if let Some(keys) = ordering::keys_of_parts(query, &select) {
+            return self.fill_by_keys(wanted, &select, keys);
+        }
         if query.shape.follows_certname() {
             self.gatherer.expect_order();
         }
-        let nodes = query.filter.candidates_for("certname");
-        let is_picked = ["title", "tags"]
-            .iter()
-            .any(|field| query.filter.candidates_for(field).is_some());
-        if is_picked
-            && nodes.is_none()
-            && query.shape.order.is_empty()
-            && self.gatherer.room().is_some()
-        {
+        let is_any_page = query.shape.order.is_empty() && self.gatherer.room().is_some();
+        if is_any_page && wanted.is_picked && query.filter.candidates_for("certname").is_none() {
             return self.fill_part_by_part(&wanted, select);
         }
-        let few = match (&wanted.names, is_picked) {
-            // An index finds the parts of one name among all that a node holds.
-            (Some(_), _) => LIST_LIMIT,
-            (None, true) => FEW_NODES / 10,
-            (None, false) => FEW_NODES,
-        };
-        let names_few = nodes.is_some_and(|nodes| nodes.len() <= few);
-        // The nodes that hold a picked resource often have like names, and may all come last.
-        if names_few || wanted.tests.is_empty() || (!is_picked && self.page_fills_soon(&wanted)?) {
-            self.walk_nodes(&wanted, select)
-        } else {
-            self.walk_parts(&wanted, select)
-        }
-    }
-
-    /// For a page in no particular order. All pages of such a query come this way.
-    fn fill_part_by_part(&mut self, wanted: &Wanted<'_>, mut select: Select<'_>) -> Result<()> {
-        select.require("n.id = h.node");
-        let statement = select.statement("1", "holdings h CROSS JOIN nodes n", "AND h.part =");
-        for (id, rows) in self.passing_parts(wanted)? {
-            in_windows(&mut self.gatherer, false, |gatherer, window| {
-                let statement = format!("{statement} {id} ORDER BY h.node{window}");
-                select.run(self.connection, &statement, |cells| {
-                    for mut row in rows.iter().cloned() {
-                        select.fill(&mut row, cells)?;
-                        if select.admits(&row)? {
-                            gatherer.add(&row)?;
-                        }
-                    }
-                    Ok(())
-                })
-            })?;
-        }
-        Ok(())
-    }
-
-    fn page_fills_soon(&mut self, wanted: &Wanted<'_>) -> Result<bool> {
-        let Some(room) = self.gatherer.room() else {
-            return Ok(false);
-        };
-        let select = self.select_parts(wanted)?;
-        let statement = select.statement(PART_COLUMNS, "parts p", &format!("LIMIT {SAMPLE_SIZE}"));
-        let mut passing = 0;
-        let mut holders = 0;
-        select.run(self.connection, &statement, |cells| {
-            if !wanted.rows(cells)?.is_empty() {
-                passing += 1;
-                holders += cells[1].int() as usize;
-            }
-            Ok(())
-        })?;
-        Ok(passing > SAMPLE_SIZE / 2 || holders / 4 > room)
-    }
-
-    fn walk_nodes(&mut self, wanted: &Wanted<'_>, mut select: Select<'_>) -> Result<()> {
-        select.require("h.node = n.id AND p.id = h.part");
-        select.require(slots(wanted.kinds, wanted.names.as_deref()));
-        if wanted.entity == Entity::Resources
-            && let Some(titles) = self.query.filter.candidates_for("title").and_then(texts)
-        {
-            select.narrow("p.title", keys(&titles));
-        }
-        let is_grouped = self.query.shape.is_grouped();
-        // Left to itself, SQLite sorts all that all nodes hold, even for one page.
-        let by_name = if self.dialect == Dialect::Sqlite && !is_grouped {
-            format!("INDEXED BY {NODES_BY_NAME}")
-        } else {
-            String::new()
-        };
-        let from = format!("nodes n {by_name} CROSS JOIN holdings h CROSS JOIN parts p");
-        let order = if is_grouped {
-            ""
-        } else {
-            "ORDER BY n.certname, p.name, p.title, p.id"
-        };
-        let statement = select.statement(PART_COLUMNS, &from, order);
-        let mut known: Map<i64, Rc<Rows>> = Map::default();
-        let mut row = wanted.entity.blank_row();
-        in_windows(&mut self.gatherer, false, |gatherer, window| {
-            select.run(self.connection, &format!("{statement}{window}"), |cells| {
-                if gatherer.is_full() {
-                    return Ok(());
-                }
-                let part = &cells[select.width()..];
-                let rows = match known.get(&part[0].int()) {
-                    Some(rows) => rows.clone(),
-                    None => Rc::new(wanted.rows(part)?),
-                };
-                if part[1].int() > 1 && known.len() < CACHE_LIMIT {
-                    known.insert(part[0].int(), rows.clone());
-                }
-                for of_part in rows.iter() {
-                    row.clone_from_slice(of_part);
-                    select.fill(&mut row, cells)?;
-                    if select.admits(&row)? {
-                        gatherer.add(&row)?;
-                    }
-                }
-                Ok(())
-            })
-        })
+        self.fill_by_node(wanted, select)
     }
 
     /// The id and the rows of each, in order.
@@ -304,55 +223,13 @@ impl<'q> Reading<'q> {
             .map(|((.., id), rows)| (id, rows))
             .collect())
     }
-
-    fn walk_parts(&mut self, wanted: &Wanted<'_>, mut select: Select<'_>) -> Result<()> {
-        let parts = self.passing_parts(wanted)?;
-        if parts.is_empty() {
-            return Ok(());
-        }
-        let ranks: Map<i64, usize> = parts.iter().map(|(id, _)| *id).zip(0..).collect();
-        let ids = number_list(parts.iter().map(|(id, _)| *id));
-        select.require(format!("h.part IN ({ids}) AND n.id = h.node"));
-        let statement = select.statement(
-            "h.part, n.id, n.certname",
-            "holdings h CROSS JOIN nodes n",
-            "",
-        );
-        // Each node by its id: its name, its fields, and the ranks of its parts.
-        let mut nodes: Map<i64, (Str, Vec<Value>, Vec<usize>)> = Map::default();
-        select.run(self.connection, &statement, |cells| {
-            let [part, node, name] = [0, 1, 2].map(|place| cells[select.width() + place]);
-            let (_, fields, held) = nodes
-                .entry(node.int())
-                .or_insert_with(|| (name.text().into(), wanted.entity.blank_row(), Vec::new()));
-            if held.is_empty() {
-                select.fill(fields, cells)?;
-            }
-            held.extend(ranks.get(&part.int()));
-            Ok(())
-        })?;
-        let mut nodes: Vec<_> = nodes.into_values().collect();
-        nodes.sort_unstable_by(|(left, ..), (right, ..)| left.cmp(right));
-        let mut row = wanted.entity.blank_row();
-        for (_, fields, held) in &mut nodes {
-            held.sort_unstable();
-            for of_part in held.iter().flat_map(|rank| &parts[*rank].1) {
-                row.clone_from_slice(of_part);
-                select.copy(fields, &mut row);
-                if select.admits(&row)? {
-                    self.gatherer.add(&row)?;
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
 /// The condition on `holdings`, as `h`, for parts of these kinds that may have one of the names.
 pub(super) fn slots(kinds: &[PartKind], names: Option<&[String]>) -> String {
     match names {
         Some([]) => "1 = 0".into(),
-        Some(names) if names.len() <= FEW_NODES => {
+        Some(names) if names.len() <= NAME_LIMIT => {
             let slots = kinds
                 .iter()
                 .flat_map(|kind| names.iter().map(|name| kind.slot(name)));
