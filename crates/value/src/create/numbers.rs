@@ -29,7 +29,8 @@ fn has_broken_sign(text: &str) -> bool {
 /// Whether the digits start with `0x` or `0b`.
 fn is_prefixed(digits: &str) -> bool {
     match digits.as_bytes() {
-        [b'0', b'x' | b'X' | b'b' | b'B', rest @ ..] => rest.iter().all(u8::is_ascii_hexdigit),
+        [b'0', b'x' | b'X', rest @ ..] => rest.iter().all(u8::is_ascii_hexdigit),
+        [b'0', b'b' | b'B', rest @ ..] => rest.iter().all(|digit| matches!(digit, b'0' | b'1')),
         _ => false,
     }
 }
