@@ -19,8 +19,7 @@ impl Parser<'_> {
         match self.rest.as_bytes() {
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => self.number(),
             [b'(', ..] => self.parenthesized(),
-            [b'\'', ..] => self.quoted(0, Quoting::Single),
-            [b'"', ..] => self.quoted(0, Quoting::Double),
+            [b'\'' | b'"', ..] => self.strings(),
             [b'/', ..] => self.pattern(0),
             [b'%', b'r', ..] => self.pattern(2),
             [b'%', b'q', ..] => self.quoted(2, Quoting::Single),
@@ -63,6 +62,27 @@ impl Parser<'_> {
             _ if self.eat("{") => self.leaving_do(false, Self::hash),
             _ => self.unexpected(),
         }
+    }
+
+    /// Quoted texts that stand side by side are one.
+    fn strings(&mut self) -> Parsed {
+        let mut parts = Vec::new();
+        loop {
+            let quoting = match self.rest.as_bytes() {
+                [b'\'', ..] => Quoting::Single,
+                _ => Quoting::Double,
+            };
+            parts.push(self.quoted(0, quoting)?);
+            let after = self.rest.trim_start_matches([' ', '\t']);
+            if !after.starts_with(['\'', '"']) {
+                break;
+            }
+            self.advance(self.rest.len() - after.len());
+        }
+        Ok(match parts.len() {
+            1 => parts.remove(0),
+            _ => Node::Interpolated(parts),
+        })
     }
 
     fn number(&mut self) -> Parsed {
