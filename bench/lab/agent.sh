@@ -12,21 +12,8 @@ printf '%s\n' '[main]' 'certname = node.example.test' 'server = puppet' >"$NODES
 agent=(agent --no-daemonize --confdir "$NODES/node/etc" --vardir "$NODES/node/var" --ssldir "$NODES/node/ssl")
 puppet "${agent[@]}" --onetime >log 2>&1
 
-# best_cpu RUNS PROGRAM: fails unless each run has nothing to do.
-best_cpu() {
-  local TIMEFORMAT='%3U %3S'
-  rm -f seconds
-  for _ in $(seq "$1"); do
-    if ! { time "$2" "${agent[@]}" --onetime --detailed-exitcodes >log 2>&1; } 2>>seconds; then
-      tail -3 log >&2
-      return 1
-    fi
-  done
-  awk '{ print $1 + $2 }' seconds | sort -n | sed -n 1p
-}
-
-theirs=$(best_cpu 2 puppet) || exit
-ours=$(best_cpu 5 /ours/puppet) || exit
+theirs=$(best_cpu 2 puppet "${agent[@]}" --onetime --detailed-exitcodes) || exit
+ours=$(best_cpu 5 /ours/puppet "${agent[@]}" --onetime --detailed-exitcodes) || exit
 
 /ours/puppet "${agent[@]}" --verbose >daemon.log 2>&1 &
 daemon=$!

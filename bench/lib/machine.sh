@@ -50,6 +50,19 @@ verdict() {
   }'
 }
 
+# best_cpu RUNS COMMAND...: prints the least CPU seconds of a run, with its children. Fails if a run does.
+best_cpu() {
+  local TIMEFORMAT='%3U %3S'
+  rm -f seconds
+  for _ in $(seq "$1"); do
+    if ! { time "${@:2}" >log 2>&1; } 2>>seconds; then
+      tail -3 log >&2
+      return 1
+    fi
+  done
+  awk '{ print $1 + $2 }' seconds | sort -n | sed -n 1p
+}
+
 # changes_something COMMAND: for a command with --detailed-exitcodes.
 changes_something() {
   sh -c "$1"

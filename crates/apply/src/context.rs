@@ -48,6 +48,10 @@ pub(crate) struct Amendment {
 #[derive(Default)]
 struct Stopped(bool);
 
+/// How many resources have changed something so far, or have tried to.
+#[derive(Default)]
+pub(crate) struct ChangeCount(pub usize);
+
 /// Each type that the run has looked for, and what was found.
 #[derive(Default)]
 pub(crate) struct KnownTypes(pub bunraku_base::OrderedMap<Str, Option<Arc<dyn ResourceType>>>);
@@ -159,6 +163,11 @@ impl<'a> Context<'a> {
         let cache = cache.downcast::<Mutex<T>>().unwrap_or_default();
         let mut value = cache.lock();
         work(&mut value)
+    }
+
+    /// While this stays the same, the run has left the machine as it was.
+    pub(crate) fn change_count(&self) -> usize {
+        self.with_cache(|count: &mut ChangeCount| count.0)
     }
 
     /// Sets an attribute of a resource that has not been applied yet.

@@ -9,6 +9,7 @@ use bunraku_catalog::report::{Event, EventStatus};
 use super::Shared;
 use super::graph::RefreshEvents;
 use super::harness::{Harness, Outcome};
+use crate::context::ChangeCount;
 use crate::known_ids::KnownIds;
 use crate::state::{Memory, Promise};
 use crate::{Claim, Context, Instance, Refreshes};
@@ -97,6 +98,11 @@ impl Turn<'_> {
         if !outcome.events.is_empty() {
             // The change may have made or removed an account.
             cx.with_cache(|known: &mut KnownIds| *known = KnownIds::default());
+        }
+        let is_real = |event: &Event| event.status != EventStatus::Noop;
+        let has_refreshed = outcome.restarted || outcome.failed_to_restart;
+        if outcome.events.iter().any(is_real) || has_refreshed || batched.is_some() {
+            cx.with_cache(|count: &mut ChangeCount| count.0 += 1);
         }
         Taken {
             vertex,

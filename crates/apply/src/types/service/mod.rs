@@ -8,6 +8,7 @@ mod foreign;
 mod manager;
 mod openrc;
 mod scripts;
+mod survey;
 mod systemd;
 
 use bunraku_base::{Result, Str, error};

@@ -4,6 +4,7 @@ use bunraku_base::{Result, Str, bail, error, str_format};
 use bunraku_system::{Command, Output};
 
 use super::manager::{Action, Manager, Wanted};
+use super::survey::{self, Topic};
 use super::{base, scripts};
 use crate::Context;
 use crate::execute::Execute;
@@ -12,6 +13,27 @@ use crate::execute::Execute;
 pub struct Systemd {
     /// What `is-enabled` last said.
     unit_file_state: String,
+    /// A survey knows nothing of what this resource has done in its own turn.
+    has_acted: bool,
+}
+
+impl Systemd {
+    fn surveyed(&self, topic: Topic, wanted: &Wanted, cx: &Context) -> Option<&'static str> {
+        if self.has_acted {
+            return None;
+        }
+        survey::state(topic, &wanted.name, cx)
+    }
+
+    /// What `is-enabled` prints, and whether it succeeds.
+    fn ask_if_enabled(&self, wanted: &Wanted, cx: &Context) -> Result<(String, bool)> {
+        if let Some(state) = self.surveyed(Topic::Enablement, wanted, cx) {
+            return Ok((state.into(), matches!(state, "enabled" | "static")));
+        }
+        let output = systemctl("is-enabled", wanted).query(cx)?;
+        check_answered(&output)?;
+        Ok((output.text().trim().into(), output.is_success()))
+    }
 }
 
 fn systemctl(verb: &str, wanted: &Wanted) -> Command {
@@ -80,11 +102,15 @@ impl Manager for Systemd {
         if wanted.own_command(Action::Status).is_some() {
             return base::status(self, wanted, cx);
         }
+        if let Some(state) = self.surveyed(Topic::Activity, wanted, cx) {
+            return Ok(base::state(state == "active"));
+        }
         let output = systemctl("is-active", wanted).query(cx)?;
         Ok(base::state(is_active(&output)?))
     }
 
     fn act(&mut self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
+        self.has_acted = true;
         if action == Action::Start && wanted.own_command(action).is_none() {
             // This also has systemd read all units again. NeedDaemonReload would not tell of a new
             // init script, or of a new file that overrides the vendor's.
@@ -99,17 +125,16 @@ impl Manager for Systemd {
     }
 
     fn enabled(&mut self, wanted: &Wanted, cx: &Context) -> Result<Str> {
-        let output = systemctl("is-enabled", wanted).query(cx)?;
-        check_answered(&output)?;
-        self.unit_file_state = output.text().trim().into();
+        let (state, is_success) = self.ask_if_enabled(wanted, cx)?;
+        self.unit_file_state = state;
         let is_enabled = match self.unit_file_state.as_str() {
             "masked" if wanted.enable == Some("mask") => return Ok("mask".into()),
             "indirect" => false,
             // An old systemd can't tell for an init script.
-            "" if !output.is_success() && cx.fact("os.family") == "Debian" => {
+            "" if !is_success && cx.fact("os.family") == "Debian" => {
                 scripts::is_enabled_on_debian(wanted.operand()?, cx)?
             }
-            _ => output.is_success(),
+            _ => is_success,
         };
         Ok(str_format!("{is_enabled}"))
     }
@@ -124,6 +149,7 @@ impl Manager for Systemd {
     }
 
     fn enable(&mut self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
+        self.has_acted = true;
         let verbs: &[&str] = match state {
             "true" => &["unmask", "enable"],
             "false" => &["disable"],

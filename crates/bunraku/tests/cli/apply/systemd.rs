@@ -121,3 +121,48 @@ fn noop_changes_no_unit() {
         .says(0, &["Service[s]"]);
     assert_eq!(machine.marks(), "");
 }
+
+/// Units whose states are in files. Each call leaves a mark with the number of its units.
+const MANY_UNITS: &str = r#"#!/bin/sh
+verb=$1
+while [ $1 != -- ]; do shift; done
+shift
+mark "$verb $#"
+for unit; do
+  unit=${unit%.service}
+  case $verb in
+    is-active) cat ROOT/$unit.activity; grep -qx active ROOT/$unit.activity ;;
+    is-enabled) echo enabled ;;
+    list-unit-files) [ $unit = e ] || echo $unit.service enabled enabled ;;
+    start) echo active >ROOT/$unit.activity ;;
+  esac
+done
+"#;
+
+/// The calls of a run on five units that are running, with `between` before the last.
+fn calls_about_five(between: &str) -> String {
+    let machine = machine_with_stand_ins(&[("bin/systemctl", MANY_UNITS)]);
+    for unit in ["a", "b", "c", "d", "e"] {
+        machine.write(&format!("{unit}.activity"), "active\n");
+    }
+    let manifest = format!(
+        "Service {{ provider => systemd, ensure => running, enable => true }}
+         service {{ [a, b, c, 'd.service']: }} {between} service {{ e: }}"
+    );
+    machine.apply(&manifest);
+    machine.marks()
+}
+
+#[test]
+fn systemd_is_asked_once_about_all_units_that_it_lists() {
+    assert_eq!(
+        calls_about_five(""),
+        "is-active 5,list-unit-files 5,is-enabled 1"
+    );
+}
+
+#[test]
+fn systemd_is_asked_again_after_a_change() {
+    let calls = calls_about_five("file { 'ROOT/e.activity': content => \"inactive\n\" }");
+    assert!(calls.contains("start 1"), "{calls}");
+}
