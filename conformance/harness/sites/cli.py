@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from ..lab import RELEASE_BUILD
-from . import miraheze, timing, wikimedia
+from . import miraheze, ronin, timing, wikimedia
 from .check import check
 from .site import Site
 from .workspace import Workspace
@@ -26,7 +26,9 @@ def describe(name: str, checkouts: list[Path]) -> Site:
             return wikimedia.describe(code, private)
         case "miraheze", [code]:
             return miraheze.describe(code)
-    sys.exit("wikimedia needs two checkouts, and miraheze one")
+        case "ronin", [code]:
+            return ronin.describe(code)
+    sys.exit("wikimedia needs two checkouts, and the others one")
 
 
 def folder(text: str) -> Path:
@@ -40,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("action", choices=["check", "time-puppet", "time-server", "time-diff"])
-    parser.add_argument("site", choices=["wikimedia", "miraheze"])
+    parser.add_argument("site", choices=["wikimedia", "miraheze", "ronin"])
     parser.add_argument("checkouts", nargs="+", type=folder)
     parser.add_argument("-p", "--program", type=Path, default=RELEASE_BUILD)
     parser.add_argument("-k", "--only", default="", help="a regular expression on a node's name")

@@ -10,20 +10,12 @@ from pathlib import Path
 
 from ..cases import Json, named_facts
 from ..lab import CONFORMANCE
-from .site import CONFDIR, Content, Site
+from .site import CONFDIR, Content, Site, merged
 
 DATA = CONFORMANCE / "sites" / "miraheze"
 ENVIRONMENT = f"{CONFDIR}/environments/production"
 HIERA_CONFIG = "modules/puppetserver/files/hiera.yaml"
 BOOKWORM = {"full": "12.7", "major": "12", "minor": "7"}
-
-
-def merged(base: Json, over: Json) -> Json:
-    result = dict(base)
-    for key, value in over.items():
-        both_are_hashes = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if both_are_hashes else value
-    return result
 
 
 def facts(number: int, name: str) -> Json:

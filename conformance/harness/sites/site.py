@@ -12,6 +12,14 @@ CODEDIR = "/etc/puppetlabs/code"
 Content = Path | str | Json
 
 
+def merged(base: Json, over: Json) -> Json:
+    result = dict(base)
+    for key, value in over.items():
+        both_are_hashes = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if both_are_hashes else value
+    return result
+
+
 @dataclass
 class Site:
     environmentpath: str
