@@ -10,6 +10,7 @@ use bunraku_catalog::{Catalog, Reference, Resource};
 use bunraku_hiera::{Found, Hiera, Request};
 use bunraku_value::{Hash, Value};
 
+use crate::costs::Costs;
 use crate::eval::{Cursor, Guard};
 use crate::function::{Block, Extension};
 use crate::load::Loaded;
@@ -58,6 +59,7 @@ pub struct Compiler {
     pub(crate) example: Example,
 
     pub(crate) profiler: Profiler,
+    pub(crate) costs: Costs,
     pub(crate) may_mix_releases: bool,
 }
 
@@ -87,6 +89,7 @@ impl Compiler {
             example: Example::default(),
 
             profiler: Profiler::default(),
+            costs: Costs::default(),
             may_mix_releases: false,
             environment,
             node,
@@ -117,6 +120,11 @@ impl Compiler {
 
     pub fn profile(&self) -> Option<&Profile> {
         self.profiler.0.as_ref()
+    }
+
+    /// What Ruby and programs have taken so far.
+    pub fn costs(&self) -> &Costs {
+        &self.costs
     }
 
     pub fn environment(&self) -> &Arc<Environment> {

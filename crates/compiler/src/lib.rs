@@ -12,6 +12,7 @@
 //! - `specs` serves `bunraku test`, and `phrases` gives errors the words that specs match on.
 
 mod compiler;
+mod costs;
 mod environment;
 mod erb;
 mod eval;
@@ -34,6 +35,7 @@ mod unwind;
 
 pub use bunraku_syntax::Strictness;
 pub use compiler::{Compiled, Compiler};
+pub use costs::{Cost, Costs, Outside};
 pub use environment::{
     Environment, EnvironmentOptions, Manifest, Modules, PluginKind, manifests_under,
 };

@@ -42,7 +42,7 @@ impl Compilation {
         if let Some(profile) = compiler.profile() {
             cx.console.say(
                 Level::Notice,
-                format_args!("Profile of the compile\n{profile}"),
+                format_args!("Profile of the compile\n{profile}\n{}", compiler.costs()),
             );
         }
         Ok(Self {

@@ -1,9 +1,12 @@
 //! Figures for Prometheus. No label comes from a request's text, so their number is bounded.
 
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use bunraku_base::{Result, error};
+use bunraku_base::{Result, Set, error};
+use bunraku_compiler::{Cost, Outside};
 use bunraku_system::process::resident_memory;
+use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -16,11 +19,23 @@ use crate::identity::Expiring;
 
 type Labels = Vec<(&'static str, String)>;
 
+/// A manifest may make a name from a fact. Past so many, all others count as one.
+const SITE_NAME_LIMIT: usize = 500;
+
+/// The library writes a label as it is.
+fn label(text: &str) -> String {
+    let is_unfit = |letter: char| letter.is_control() || matches!(letter, '"' | '\\');
+    text.replace(is_unfit, "_")
+}
+
 pub(crate) struct Metrics {
     registry: Registry,
     requests: Family<Labels, Counter>,
     durations: Family<Labels, Histogram, fn() -> Histogram>,
     reports: Family<Labels, Counter>,
+    site_labels: Mutex<Set<Labels>>,
+    site_calls: Family<Labels, Counter>,
+    site_seconds: Family<Labels, Counter<f64, AtomicU64>>,
     waiting: Family<Labels, Gauge>,
     expiries: Family<Labels, Gauge>,
     healthy: Family<Labels, Gauge>,
@@ -57,6 +72,17 @@ impl Metrics {
             reports: metric!(
                 "reports",
                 "Reports, by the status of their run",
+                Family::default()
+            ),
+            site_labels: Mutex::default(),
+            site_calls: metric!(
+                "site_code_calls",
+                "Calls of the site's own Ruby and programs, by kind and name",
+                Family::default()
+            ),
+            site_seconds: metric!(
+                "site_code_seconds",
+                "The time that those calls took",
                 Family::default()
             ),
             waiting: metric!(
@@ -117,6 +143,19 @@ impl Metrics {
             .inc();
     }
 
+    pub fn count_site_code(&self, kind: Outside, name: &str, cost: Cost) {
+        let named = |name: &str| vec![("kind", kind.name().into()), ("name", label(name))];
+        let mut labels = named(name);
+        let mut known = self.site_labels.lock();
+        if known.len() >= SITE_NAME_LIMIT && !known.contains(&labels) {
+            labels = named("(others)");
+        }
+        known.insert(labels.clone());
+        self.site_calls.get_or_create(&labels).inc_by(cost.calls);
+        let seconds = self.site_seconds.get_or_create(&labels);
+        seconds.inc_by(cost.time.as_secs_f64());
+    }
+
     pub fn waiting_in(&self, lane: &str) -> Gauge {
         self.waiting
             .get_or_create(&vec![("lane", lane.into())])
@@ -143,13 +182,8 @@ impl Metrics {
                 Expiring::RevocationList => "crl",
                 Expiring::ServerCertificate => "server",
             };
-            // The library writes a label as it is.
-            let name = expiry.name.replace(
-                |letter: char| letter.is_control() || matches!(letter, '"' | '\\'),
-                "_",
-            );
             self.expiries
-                .get_or_create(&vec![("kind", kind.into()), ("name", name)])
+                .get_or_create(&vec![("kind", kind.into()), ("name", label(&expiry.name))])
                 .set(expiry.time.as_second());
         }
         let mut text = String::new();

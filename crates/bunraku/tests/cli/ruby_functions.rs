@@ -108,6 +108,17 @@ fn the_profile_names_what_ran_in_ruby() {
 }
 
 #[test]
+fn the_profile_says_what_the_sites_own_code_costs_and_what_to_do() {
+    let code = "old() old() generate('/bin/echo')";
+    let said = [
+        "2 × function old\n",
+        "1 × program /bin/echo\n",
+        "keep its answer in Hiera",
+    ];
+    compile(code, &FILES, "--profile").says(0, &said);
+}
+
+#[test]
 fn a_debug_message_that_nobody_reads_changes_nothing_else() {
     let code = r##"Puppet::Functions.create_function(:f) do
         def count = @count = @count.to_i + 1

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Level, Record, Result, Str, names, str_format};
 use bunraku_catalog::Reference;
@@ -12,7 +13,7 @@ use bunraku_value::{Hash, Type, Value};
 
 use super::{Block, Extension};
 use crate::resources::{ResourceId, value_of};
-use crate::{Compiler, Environment, Flow, Form, Portable, plans};
+use crate::{Compiler, Environment, Flow, Form, Outside, Portable, plans};
 
 /// The compile, as seen from the scope that made a call. The *container* is the class, node or
 /// defined resource whose code that is.
@@ -248,7 +249,9 @@ impl Compile<'_> {
     }
 
     /// To be told of each program that ran, with its command line.
-    pub fn note_program(&mut self, words: &[Value], printed: &Result<Value>) {
+    pub fn note_program(&mut self, words: &[Value], printed: &Result<Value>, took: Duration) {
+        let program = words.first().map(Value::to_string).unwrap_or_default();
+        self.0.costs.add(Outside::Program, program.into(), took);
         self.0.note_program(words, printed);
     }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use bunraku_base::{Location, OrderedMap, Result, Str, with_stack};
 use bunraku_catalog::{self as catalog, Catalog};
@@ -12,7 +13,7 @@ use super::parameters::is_reference;
 use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
 use super::table::parse_title;
 use super::{Parameter, Parameters, Resource, ResourceId, ResourceTable, inherit};
-use crate::{Compiled, Compiler};
+use crate::{Compiled, Compiler, Outside};
 
 /// The metaparameters that a container gives to what it holds.
 const INHERITED_ATTRIBUTES: [&str; 7] = [
@@ -37,7 +38,12 @@ impl Compiler {
         self.environment.last_size.store(size, Ordering::Relaxed);
         let mut compiled = self.resources.take_catalog(&additions)?;
         compiled.catalog.name = self.node.name.clone();
+        let start = Instant::now();
         compiled.catalog.version = self.environment.catalog_version(&self.guard.interruption)?;
+        if self.environment.config_version.is_some() {
+            self.costs
+                .add(Outside::Program, "config_version".into(), start.elapsed());
+        }
         compiled.catalog.environment = self.environment.name().clone();
         let options = &self.environment.options;
         if let Some(link) = &options.reported_folder {

@@ -19,6 +19,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use bunraku_base::{Diagnostic, Level, Log, Record};
 use bunraku_ruby::Request;
@@ -32,7 +33,7 @@ pub(crate) use type_cache::TypeCache;
 use crate::function::Block;
 use crate::reuse::Trace;
 use crate::unwind::Carrier;
-use crate::{Compiler, Environment, Flow, Interruption, Unwind};
+use crate::{Compiler, Environment, Flow, Interruption, Outside, Unwind};
 
 /// What a compile holds of Ruby.
 pub(crate) struct RubyState {
@@ -98,7 +99,16 @@ impl Compiler {
             None => Ok(()),
         });
         let mut trace = self.ruby.trace.take();
+        let asked = Instant::now();
+        let is_starting = !self.ruby.lease.has_host();
         let host = self.ruby.lease.host(format_args!("{subject}{in_file}"))?;
+        if is_starting {
+            self.costs
+                .add(Outside::Loading, "Ruby".into(), asked.elapsed());
+        }
+        let (kind, name) = Outside::of(&request);
+        let sent = Instant::now();
+        let mut answering = Duration::ZERO;
         let log = WatchedLog {
             inner: self.messages.log.clone(),
             was_used: AtomicBool::new(false),
@@ -106,12 +116,16 @@ impl Compiler {
         self.ruby.loans.begin_request();
         let mut carrier = Carrier::default();
         let result = host.call(request, &log, &mut |question| {
+            let received = Instant::now();
             let answer = self.answer_ruby(question, &mut carrier);
+            answering += received.elapsed();
             if let Some(trace) = &mut trace {
                 trace.note(question, answer.as_ref().ok());
             }
             answer
         });
+        self.costs
+            .add(kind, name, sent.elapsed().saturating_sub(answering));
         self.ruby.loans.end_request();
         self.note_outside_work();
         // A call that logs must run each time, or its message would be lost.

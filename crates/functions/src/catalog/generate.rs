@@ -1,6 +1,7 @@
 //! `generate`, which runs a program on the compiling machine.
 
 use std::path::Path;
+use std::time::Instant;
 
 use bunraku_base::{Result, bail, error};
 use bunraku_compiler::Interruption;
@@ -20,8 +21,10 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
         let given = **call;
         let interruption = call.compile.interruption();
         let run = || generate(&given, &interruption);
+        let start = Instant::now();
         let printed = call.compile.reusing("generate", given.arguments, run);
-        call.compile.note_program(given.arguments, &printed);
+        call.compile
+            .note_program(given.arguments, &printed, start.elapsed());
         Ok(printed?)
     }),
 }];

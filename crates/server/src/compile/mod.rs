@@ -4,11 +4,14 @@ mod cached_facts;
 mod inline;
 mod watchdog;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use bunraku_base::{Level, Log, Record, Result, Str, bail, error};
-use bunraku_compiler::{Classification, Compiled, Compiler, Environment, Node, plain_facts};
+use bunraku_compiler::{
+    Classification, Compiled, Compiler, Cost, Environment, Node, Outside, plain_facts,
+};
 use bunraku_settings::{Settings, keys};
 use bunraku_site::{environments, programs};
 use bunraku_store::CatalogRecord;
@@ -60,6 +63,19 @@ impl Server {
             node: node.into(),
             inner: self.log.clone(),
         })
+    }
+
+    /// Asks the external node classifier, if there is one.
+    pub(crate) fn classify(&self, node: &str) -> Result<Classification> {
+        let start = Instant::now();
+        let classification = bunraku_site::nodes::classify(&self.settings, node);
+        if self.settings.get(keys::NODE_TERMINUS) == "exec" {
+            let time = start.elapsed();
+            let cost = Cost { calls: 1, time };
+            self.metrics
+                .count_site_code(Outside::Program, "external_nodes", cost);
+        }
+        classification
     }
 
     /// The environment that the classifier assigns, or else the one that was asked for.
@@ -146,6 +162,12 @@ impl Server {
         let interruption = compiler.interruption();
         let compiled = watchdog::watching(self, &interruption, || compiler.compile());
         let is_void = compiler.may_mix_releases() && interruption.reason().is_none();
+        for (kind, name, cost) in compiler.costs().sorted() {
+            // The same template in every environment is one.
+            let inside = Path::new(name).strip_prefix(&environment.options.folder);
+            let name = inside.ok().and_then(Path::to_str).unwrap_or(name);
+            self.metrics.count_site_code(kind, name, cost);
+        }
         // Its Ruby is idle from here on.
         drop(compiler);
         self.environments.trim(&self.settings);

@@ -6,7 +6,6 @@ use bunraku_base::{Result, error};
 use bunraku_catalog::Catalog;
 use bunraku_compiler::{Environment, Node};
 use bunraku_settings::keys;
-use bunraku_site::nodes::classify;
 use bunraku_store::{CatalogRecord, stored_facts};
 use bunraku_value::{Hash, Value, hash, json};
 use percent_encoding::percent_decode_str;
@@ -29,7 +28,7 @@ pub(super) const ROUTES: &[Route] = &[
 fn node(server: &Server, request: &Request) -> Outcome {
     let name = node_name(&request.key)?;
     let asked = environment(server, request)?;
-    let classification = classify(&server.settings, name)?;
+    let classification = server.classify(name)?;
     let environment = server.assigned(&classification, asked)?;
     let mut node = hash! { "name" => name, "environment" => environment.name() };
     if !classification.classes.is_empty() {
@@ -66,7 +65,7 @@ fn catalog(server: &Server, request: &Request) -> Outcome {
             stored.map(|stored| stored.facts).unwrap_or_default()
         }
     };
-    let classification = classify(&server.settings, name)?;
+    let classification = server.classify(name)?;
     let environment = server.assigned(&classification, asked.clone())?;
     if request.is_true("check_environment") && environment.name() != asked.name() {
         // The agent would only sync that environment's plugins and ask again.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use bunraku_base::{CollectedLog, Level, Log, Record, error};
 use bunraku_compiler::Node;
-use bunraku_site::nodes::classify;
 use bunraku_store::{CatalogRecord, stored_facts};
 use bunraku_value::{Hash, Value, hash, json};
 
@@ -59,7 +58,7 @@ fn catalog(server: &Server, request: &Request) -> Outcome {
     if body.is_on("persistence", "facts") {
         server.save_facts(name, environment.name(), &node.facts, &node.trusted)?;
     }
-    node.classification = classify(&server.settings, name)?;
+    node.classification = server.classify(name)?;
     if !body.is_on("options", "prefer_requested_environment") {
         environment = server.assigned(&node.classification, environment)?;
     }

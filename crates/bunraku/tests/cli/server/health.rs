@@ -128,3 +128,26 @@ fn a_database_that_is_late_is_waited_for() {
         .unwrap();
     assert!(server.process.try_wait().unwrap().is_none());
 }
+
+#[test]
+fn the_metrics_name_the_sites_own_code() {
+    let files = [
+        (
+            SITE,
+            "generate('/bin/echo') generate('/bin/echo') template('m/t.erb')",
+        ),
+        (
+            "environments/production/modules/m/templates/t.erb",
+            "<%= Process.pid %>",
+        ),
+    ];
+    let server = Server::start("", &files);
+    server.node("web").catalog("{}").says(200, "");
+    let metrics = server.administrator().get("/metrics");
+    for line in [
+        "site_code_calls_total{kind=\"program\",name=\"/bin/echo\"} 2\n",
+        "site_code_seconds_total{kind=\"template\",name=\"modules/m/templates/t.erb\"} ",
+    ] {
+        metrics.says(200, line);
+    }
+}
