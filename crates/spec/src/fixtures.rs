@@ -1,4 +1,4 @@
-//! Fetches and links the modules of `.fixtures.yml` that are missing. What is there stays as it is.
+//! Fetches and links the modules of `.fixtures.yml` that are missing.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ pub fn prepare(root: &Path, settings: &Settings, log: &dyn Log) -> Result<()> {
     {
         missing.push(own);
     }
-    missing.retain(|fixture| !fixture.place.exists());
+    missing.retain(|fixture| !fixture.place.exists() || fixture.leads_to_a_copy(root));
     let (links, remote): (Vec<_>, Vec<_>) = missing
         .into_iter()
         .partition(|each| each.kind == Kind::Link);
@@ -172,7 +172,17 @@ impl Fixture {
         Ok(folder)
     }
 
-    /// A link that leads nowhere, as after the module has moved, is replaced.
+    /// Whether it is the module's own link, and leads elsewhere. That comes of copying the module,
+    /// and the specs would then test the original.
+    fn leads_to_a_copy(&self, root: &Path) -> bool {
+        let is_root = |path: &Path| path.canonicalize().ok() == root.canonicalize().ok();
+        self.kind == Kind::Link
+            && self.place.is_symlink()
+            && is_root(Path::new(self.source.as_str()))
+            && !is_root(&self.place)
+    }
+
+    /// It replaces another link, but no file or folder.
     fn link(&self) -> Result<()> {
         self.folder()?;
         let make = || {

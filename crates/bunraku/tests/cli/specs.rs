@@ -65,7 +65,7 @@ fn examples(before: &str, body: &str) -> Outcome {
 fn every_kind_of_example_passes_in_one_process_and_in_several() {
     let sandbox = shop(&[]);
     let alone = test(&sandbox, "-j 1 --color --format documentation --no-color");
-    alone.says(0, &["129 examples, 0 failures"]);
+    alone.says(0, &["134 examples, 0 failures"]);
     let together = test(&sandbox, "--format documentation --jobs=3");
     let without_times = |text: &str| text.split("Finished in").next().unwrap().to_owned();
     assert_eq!(without_times(&together.ok()), without_times(&alone.stdout));
@@ -139,6 +139,11 @@ fn what_is_lacking_fails_even_where_an_error_is_expected() {
             "does not merge two definitions",
         ],
     );
+    let unused = examples(
+        "require 'puppet/face/help'",
+        "it { is_expected.to compile }",
+    );
+    unused.says(0, &["the file 'puppet/face/help'", "1 example, 0 failures"]);
     examples("require 'rspec-puppet/adapters'", "").says(1, &["the file 'rspec-puppet/adapters'"]);
 }
 
@@ -242,6 +247,18 @@ fixtures:
     assert!(!Path::exists(
         &sandbox.path(&format!("{modules}/kept/inner"))
     ));
+}
+
+#[test]
+fn a_copy_of_a_module_tests_its_own_code() {
+    let sandbox = shop(&[]);
+    test(&sandbox, "spec/hosts").ok();
+    sandbox
+        .finish(sandbox.tool("cp").args(["-RP", "shop", "copy"]))
+        .ok();
+    sandbox.write("copy/manifests/till.pp", "class shop::till ($owner) {}");
+    let copy = sandbox.finish(&mut command_in(&sandbox, "copy", "spec/hosts"));
+    copy.says(1, &["2 examples, 1 failure"]);
 }
 
 #[test]

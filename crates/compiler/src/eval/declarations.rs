@@ -234,16 +234,15 @@ impl Compiler {
 
 /// The titles in a value. `None` stands for `default`.
 fn check_titles(titles: &Value) -> Result<Vec<Option<Str>>> {
-    let check = |title: &Value| {
-        match title {
-            Value::Str(text) if text.is_empty() => return Err(error!("a title cannot be empty")
-                .phrased_whole("Evaluation Error: Empty string title at 0. Title strings must have a length greater than zero.",
-                )
-                .into()),
-            Value::Str(text) => Ok(Some(text.clone())),
-            Value::Default => Ok(None),
-            other => bail!("a title must be a String, not {}", other.described()),
+    let check = |title: &Value| match title {
+        Value::Str(text) if text.is_empty() => {
+            let phrase = "Evaluation Error: Empty string title at 0. Title strings must have a \
+                              length greater than zero.";
+            Err(error!("a title cannot be empty").phrased_whole(phrase))
         }
+        Value::Str(text) => Ok(Some(text.clone())),
+        Value::Default => Ok(None),
+        other => bail!("a title must be a String, not {}", other.described()),
     };
     if titles.as_array().is_some() {
         titles.flattened().iter().map(check).collect()

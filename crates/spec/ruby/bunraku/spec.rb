@@ -20,8 +20,8 @@ require 'puppet'
 require 'facter'
 
 %w[
-  lacks stubs example_facts compiles resource catalog manifest example coverage groups required_gems parallel
-  puppet/context puppet/logs puppet/facter puppet/functions puppet/catalog
+  lacks stubs example_facts compiles resource catalog manifest example function coverage groups required_gems parallel
+  puppet/context puppet/logs puppet/facter puppet/functions puppet/scopes puppet/catalog
 ].each { |name| require_relative "spec/#{name}" }
 
 module Bunraku

@@ -140,14 +140,13 @@ module Puppet
 
       # Takes a provider, or the name of one.
       def provider=(chosen)
-        unless chosen.is_a?(Provider)
-          provider_class = self.class.provider(chosen)
-          raise ArgumentError, "there is no provider '#{chosen}'" unless provider_class
-
-          chosen = provider_class.new(self)
+        if chosen.is_a?(Provider)
+          chosen.resource = self
+          @provider = chosen
+        else
+          provider_class = self.class.provider(chosen) or raise ArgumentError, "there is no provider '#{chosen}'"
+          @provider = provider_class.new(self)
         end
-        @provider = chosen
-        @provider.resource = self
       end
 
       private
@@ -169,7 +168,8 @@ module Puppet
         title = hash.delete(:title) || hash[:name] || hash[self.class.key_attributes.first]
         raise Error, 'a resource needs a title or a name' unless title
 
-        Resource.new(self.class.name.to_s, title, catalog: hash.delete(:catalog), parameters: hash.compact)
+        details = { catalog: hash.delete(:catalog), sensitive_parameters: hash.delete(:sensitive_parameters) }
+        Resource.new(self.class.name.to_s, title, details.merge(parameters: hash.compact))
       end
 
       # A title fills the namevars that are not given.

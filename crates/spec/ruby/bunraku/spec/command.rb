@@ -5,7 +5,7 @@ module Bunraku
     # Runs RSpec as its own program does.
     module Command
       # Fixtures have suites of their own, and acceptance tests need machines.
-      LEFT_OUT = %w[fixtures acceptance].freeze
+      LEFT_OUT = %r{\Aspec/(fixtures\z|acceptance)}.freeze
 
       class << self
         # The block is given the paths of the command line, and gives those to run.
@@ -28,7 +28,7 @@ module Bunraku
         def without_fixtures(paths)
           return paths unless paths.empty? || paths.map { |path| File.expand_path(path) } == [File.expand_path('spec')]
 
-          inside = Dir.glob('spec/*').sort.reject { |path| LEFT_OUT.include?(File.basename(path)) }
+          inside = Dir.glob('spec/*').sort.grep_v(LEFT_OUT)
           found = inside.select { |path| path.end_with?('_spec.rb') || Dir.glob("#{path}/**/*_spec.rb").any? }
           return found if found.any?
 

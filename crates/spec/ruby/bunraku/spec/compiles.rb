@@ -55,6 +55,12 @@ module Bunraku
           result(Server.ask('open', example.fields(code)))
         end
 
+        # The same outside rspec-puppet's examples, for a node of which only the name is known.
+        def open_empty(node)
+          facts = ExampleFacts.of(ExampleFacts::Given.new({}, {}, node, 'production', false, false))
+          result(Server.ask('open', [environment(Example.usual_environment).number, facts.number, node, '']))
+        end
+
         def error(failure)
           error = Object.const_get(failure['class']).new(failure['text']).extend(Explained)
           error.explanation = failure['explanation']

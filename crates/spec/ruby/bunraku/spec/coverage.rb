@@ -20,7 +20,7 @@ module Bunraku
 
       def initialize
         @touched = {}
-        @filters = Set['Stage[main]', 'Class[Settings]', 'Class[main]', 'Node[default]']
+        @filters = ['Stage[main]', 'Class[Settings]', 'Class[main]', 'Node[default]']
         @filters_regex = []
       end
 
@@ -39,7 +39,8 @@ module Bunraku
 
       def add_filter(type, title)
         type = Puppet::Resource.capitalize(type)
-        filters << "#{type}[#{type == 'Class' ? Puppet::Resource.capitalize(title) : title}]"
+        reference = "#{type}[#{type == 'Class' ? Puppet::Resource.capitalize(title) : title}]"
+        filters << reference unless filters.include?(reference)
       end
 
       # The pattern is for the title.
@@ -59,7 +60,7 @@ module Bunraku
 
       # For `merge`, in the process that this one is a fork of.
       def state
-        [@touched, filters.to_a, filters_regex]
+        [@touched, filters, filters_regex]
       end
 
       def merge(touched, more_filters, more_patterns)

@@ -6,6 +6,7 @@ module Bunraku
     module Lacks
       # As `failure.rs` has it.
       WORDS = 'Bunraku lacks what this needs: '
+      NO_INTERFACE = "is not among Bunraku's plugin interfaces"
 
       # No StandardError, so that a plugin's `rescue` lets it pass.
       class Error < Exception; end # rubocop:disable Lint/InheritException
@@ -52,7 +53,7 @@ module Bunraku
         private
 
         def lack?(error)
-          return error.message.include?(WORDS) if error.is_a?(Puppet::Error)
+          return error.message.include?(WORDS) || error.message.include?(NO_INTERFACE) if error.is_a?(Puppet::Error)
           return false if error.is_a?(Failure::FromBunraku)
 
           Failure.send(:lacking?, error)

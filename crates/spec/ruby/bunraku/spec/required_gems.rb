@@ -5,6 +5,7 @@ module Bunraku
     # Serves `require` for the gems that we stand in for. They need Puppet's own, so they are never loaded.
     module RequiredGems
       NAMES = %r{\A(rspec-puppet(-facts)?|puppetlabs_spec_helper|voxpupuli/test|puppet/test)(/|\.rb\z|\z)}.freeze
+      INTERNALS = %r{\Apuppet/(application|face|file_bucket|generate|indirector|network|pops|ssl|transaction)/}.freeze
 
       # The file in `gems/` for each feature. Those without one are there from the start.
       FILES = {
@@ -19,6 +20,8 @@ module Bunraku
         'puppetlabs_spec_helper/puppetlabs_spec/fixtures' => 'puppetlabs',
         'puppetlabs_spec_helper/puppetlabs_spec/matchers' => 'puppetlabs',
         'puppetlabs_spec_helper/puppetlabs_spec/puppet_internals' => 'puppetlabs',
+        'puppet/generate/models/type/type' => 'generate_types',
+        'puppet/resource_api/puppet_context' => 'resource_api',
         'voxpupuli/test/facts' => 'voxpupuli_facts',
         'voxpupuli/test/spec_helper' => 'voxpupuli'
       }.freeze
@@ -27,10 +30,21 @@ module Bunraku
 
       def require(name)
         feature = File.path(name)
-        return super unless feature.match?(NAMES)
+        return require_if_there(feature) { super(name) } unless feature.match?(NAMES) || FILES.key?(feature)
 
         file = FILES.fetch(feature.delete_suffix('.rb')) { raise LoadError, "#{Lacks::WORDS}the file '#{feature}'" }
         file ? require_relative("gems/#{file}") : false
+      end
+
+      # One such line in a helper must not end the whole suite. The examples that use the file fail, and name what it
+      # would have defined.
+      def require_if_there(feature)
+        yield
+      rescue LoadError => e
+        raise unless e.path == feature && feature.match?(INTERNALS) && !RSpec.current_example && !Server.serving?
+
+        warn "Warning: #{Lacks::WORDS}the file '#{feature}'"
+        false
       end
 
       Object.include(self)

@@ -124,8 +124,10 @@ module Bunraku
 
     # Loads our parts of the interfaces for types only once a spec has loaded those.
     module LateParts
+      FILES = { 'puppet/type' => 'types', 'puppet/resource_api' => '../gems/resource_api' }.freeze
+
       def require_embedded(feature)
-        super.tap { |is_new| require_relative 'types' if is_new && feature == 'puppet/type' }
+        super.tap { |is_new| require_relative FILES[feature] if is_new && FILES.key?(feature) }
       end
 
       # The spec's own process defines methods all the time, and only a plugin's patches count.

@@ -30,6 +30,13 @@ module Bunraku
           end
         end
 
+        def captures_of_title(title)
+          patterns = self.class.title_patterns.to_a
+          return super if patterns.empty? || patterns.any? { |pattern, _| pattern.match?(title) }
+
+          raise Puppet::Error, "No set of title patterns matched the title \"#{title}\"."
+        end
+
         def resource_from(hash)
           names = [:title, :name, *self.class.key_attributes.first(1)]
           raise Puppet::Error, 'Title or name must be provided' if names.none? { |name| hash[name] || hash[name.to_s] }
@@ -125,6 +132,15 @@ module Bunraku
         end
       end
       Puppet::Type.include(Edges)
+
+      # Puppet loads a type's providers with it, and so has the parameter `provider` from the start.
+      module ProviderParameter
+        def parameters
+          providify if providers?
+          super
+        end
+      end
+      Puppet::Type.extend(ProviderParameter)
 
       # What `be_valid_type` asks.
       module Features

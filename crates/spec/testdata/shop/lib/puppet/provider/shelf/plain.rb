@@ -1,0 +1,5 @@
+Puppet::Type.type(:shelf).provide(:plain) do
+  def exists?
+    true
+  end
+end
