@@ -54,9 +54,14 @@ fn report(node: &Client, status: &str, title: &str, is_corrective: bool) {
     node.ask(&line, &report.to_string()).says(200, "");
 }
 
-/// `web1` and `web2` had one change, `web3` drifted, and `db1` and `db2` fail alike.
 fn fleet() -> (Server, Visitor) {
-    let server = Server::start("storeconfigs = true", &[(SITE, CODE)]);
+    fleet_with("")
+}
+
+/// `web1` and `web2` had one change, `web3` drifted, and `db1` and `db2` fail alike.
+fn fleet_with(settings: &str) -> (Server, Visitor) {
+    let settings = format!("storeconfigs = true\n{settings}");
+    let server = Server::start(&settings, &[(SITE, CODE)]);
     for (name, family, processors, status, title) in [
         ("web1", "Debian", 2, "success", "/etc/motd"),
         ("web2", "Debian", 16, "success", "/etc/motd"),
@@ -124,6 +129,18 @@ impl Visitor {
 #[test]
 fn every_link_leads_to_a_page_in_which_nodes_words_stay_text() {
     let (_server, visitor) = fleet();
+    follow_every_link(&visitor);
+}
+
+#[test]
+#[ignore = "needs an empty database in BUNRAKU_TEST_POSTGRES, as .ci/postgres makes"]
+fn every_page_shows_from_postgres() {
+    let url = std::env::var("BUNRAKU_TEST_POSTGRES").unwrap();
+    let (_server, visitor) = fleet_with(&format!("store_url = {url}"));
+    follow_every_link(&visitor);
+}
+
+fn follow_every_link(visitor: &Visitor) {
     let mut seen = BTreeSet::from(["/".to_owned()]);
     let mut open = vec!["/".to_owned()];
     let mut with_markup = BTreeSet::new();
