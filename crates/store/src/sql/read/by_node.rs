@@ -169,11 +169,9 @@ impl Reading<'_> {
         let Some((count, name, needle)) = choices.into_iter().min() else {
             return Ok(());
         };
-        if self
-            .gatherer
-            .room()
-            .is_some_and(|room| count / COMMON > room)
-        {
+        let page_end = self.query.shape.page_end();
+        let is_in_order = select.order(self).is_some();
+        if is_in_order && page_end.is_some_and(|end| count / COMMON > end) {
             return self.skip_to_first_holder(select, &name, needle);
         }
         let name = select.parameter(index_key(&name).into());

@@ -98,8 +98,14 @@ impl<'q> Select<'q> {
             self.bound_names(">=", start.into());
             self.bound_names("<=", format!("{start}{}", char::MAX).into());
         } else if let Some(part) = plain_text(pattern) {
-            let condition = self.mentions("lower(n.certname)", part);
-            self.require(condition);
+            // Both ignore case. That `_` stands for any letter only lets more rows through.
+            let like = match self.dialect {
+                Dialect::Sqlite => "LIKE",
+                Dialect::Postgres => "ILIKE",
+            };
+            let part = part.replace('\\', "_");
+            let pattern = self.parameter(format!("%{part}%").into());
+            self.require(format!("n.certname {like} {pattern}"));
         }
     }
 
