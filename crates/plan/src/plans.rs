@@ -9,7 +9,7 @@ use bunraku_compiler::function::Compile;
 use bunraku_compiler::{Compiler, Flow};
 use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, Program};
 use bunraku_syntax::{Options, parse_manifest};
-use bunraku_value::{Hash, Type, Value, hash};
+use bunraku_value::{Hash, Type, Value, hash, yaml};
 
 use crate::functions::Context;
 use crate::tasks::has_extension;
@@ -24,6 +24,8 @@ pub struct Plan {
     comment: Vec<String>,
     /// The folder of its module.
     module: Str,
+    /// The `parameters` of a plan in YAML, as they are written there.
+    yaml_parameters: Value,
 }
 
 impl Session {
@@ -40,10 +42,10 @@ impl Session {
             ));
         };
         let mut source = Source::read(&file)?;
-        if file
-            .extension()
-            .is_some_and(|extension| extension == "yaml")
-        {
+        let mut yaml_parameters = Value::Undef;
+        if has_extension(&file, &["yaml"]) {
+            let written = yaml::parse(source.text(), source.name()).unwrap_or_default();
+            yaml_parameters = written.get("parameters").cloned().into();
             source = yaml_plans::translate(&name, &source)
                 .map_err(|error| Failure::of("bolt/invalid-plan", error.context(file.display())))?;
         }
@@ -63,6 +65,7 @@ impl Session {
                     definition: only.clone(),
                     comment: comment_above(&parsed.tree, only),
                     module: root.to_string_lossy().as_ref().into(),
+                    yaml_parameters,
                 })
             }
             _ => bail!(
@@ -221,7 +224,10 @@ impl Plan {
                 .map_or("Any", |written| self.text_of(written));
             let mut about =
                 hash! { "type" => data_type, "sensitive" => data_type.starts_with("Sensitive") };
-            if let Some(default) = &parameter.default {
+            let in_yaml = self.yaml_parameters.get(&parameter.name);
+            if let Some(default) = in_yaml.and_then(|about| about.get("default")) {
+                about.insert("default_value", default.clone());
+            } else if let Some(default) = &parameter.default {
                 about.insert("default_value", self.text_of(default));
             }
             if let Some(text) = self.tag(&format!("@param {}", parameter.name))

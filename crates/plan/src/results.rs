@@ -180,6 +180,22 @@ impl Opaque for ResultSet {
 
     fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
         Some(Ok(match (name, arguments) {
+            // Unlike an array's, the second number is the place of the last element.
+            ("[]", [Value::Int(first), Value::Int(last)]) => {
+                let place = |index: i64| {
+                    if index < 0 {
+                        index + self.0.len() as i64
+                    } else {
+                        index
+                    }
+                };
+                let count = place(*last)
+                    .saturating_sub(place(*first))
+                    .saturating_add(1)
+                    .max(0);
+                let keys = [Value::from(*first), Value::from(count)];
+                return Some(bunraku_value::ops::access(&self.values().into(), &keys));
+            }
             ("[]", keys) => return Some(bunraku_value::ops::access(&self.values().into(), keys)),
             ("results", []) => self.values().into(),
             ("first", []) => self.values().first().cloned().into(),

@@ -263,6 +263,10 @@ impl Session {
         self.bundled.modules()
     }
 
+    pub fn is_in_inventory(&self, target: &Target) -> bool {
+        self.inventory().lists(&target.name)
+    }
+
     pub fn group_names(&self) -> Vec<Str> {
         self.inventory().group_names()
     }

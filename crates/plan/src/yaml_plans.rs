@@ -46,8 +46,8 @@ const ACTIONS: [&str; 10] = [
 fn classify(quoting: Quoting, text: Str) -> Value {
     match quoting {
         Quoting::Plain if text.starts_with('$') => Value::Symbol(format!("({text})").into()),
-        Quoting::Folded => Value::Symbol(format!("with() || {{ {text} }}").into()),
-        Quoting::Double | Quoting::Literal if text.contains('$') => {
+        Quoting::Literal => Value::Symbol(format!("with() || {{ {text}\n}}").into()),
+        Quoting::Double if text.contains('$') => {
             // A heredoc interpolates as double quotes do, and needs no escapes.
             let tag = (0..)
                 .map(|number| format!("END{number}"))
@@ -113,7 +113,7 @@ fn variable(name: &Value) -> Result<String> {
 /// The plan as Puppet code, with its descriptions in the comment above it.
 pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
     let plan = yaml::parse_by_quoting(source.text(), source.name(), classify)?;
-    // Descriptions and types are never code, however they are quoted.
+    // Descriptions, types and defaults are never code, however they are quoted.
     let prose = yaml::parse(source.text(), source.name())?;
     check_keys(
         plan.as_hash()
@@ -127,19 +127,18 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
         one_line(prose.get("private"))
     );
     let mut parameters = Vec::new();
-    for (parameter, about) in plan
+    for parameter in plan
         .get("parameters")
         .and_then(Value::as_hash)
         .into_iter()
-        .flat_map(|all| all.iter())
+        .flat_map(|all| all.keys())
     {
         let as_written = |key| {
             prose
                 .get("parameters")
                 .and_then(|all| all.get(parameter.as_str()?)?.get(key))
         };
-        let default = about
-            .get("default")
+        let default = as_written("default")
             .map(|default| format!(" = {}", code(default)))
             .unwrap_or_default();
         parameters.push(format!(

@@ -38,7 +38,11 @@ impl Job<'_> {
                 format!("cannot gather facts: {}", text(&output.stderr).trim()),
             )
         })?;
-        facts.insert("clientcert", &self.target.name);
+        let host = facts
+            .get_str("networking")
+            .and_then(|all| all.get("fqdn")?.as_str());
+        let certname = host.map_or_else(|| self.target.name.to_string(), str::to_lowercase);
+        facts.insert("clientcert", certname);
         let mut state = self.target.state();
         state.own.facts = deep_merge(&state.own.facts, &facts);
         state.agent = if output.status == 0 {
@@ -61,7 +65,7 @@ impl Job<'_> {
         let Some((task, parameters)) = self.session.library_task(hook)? else {
             return Ok(());
         };
-        if self.session.noop {
+        if self.options.noop {
             let step = format!("task {} on {}", task.name, self.target);
             self.session.note_left_out(step);
             return Ok(());

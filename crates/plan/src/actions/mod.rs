@@ -30,7 +30,8 @@ pub enum Action {
         path: PathBuf,
         arguments: Vec<Str>,
     },
-    /// With the parameters for each target by its name, or for all of them under `undef`.
+    /// With the parameters for each target by its name, or for all of them under `undef`. Those
+    /// that were refused have only an `_error`.
     Task {
         task: Task,
         parameters: Hash,

@@ -148,6 +148,9 @@ impl Job<'_> {
     pub(super) fn task(&self, task: &Task, by_target: &Hash) -> Fallible<Hash> {
         let implementation = task.implementation(&self.host, self.target.is_remote())?;
         let parameters = self.task_parameters(task, by_target);
+        if let Some(Value::Hash(refusal)) = parameters.get_str("_error") {
+            return Err(Failure::from_data(refusal));
+        }
         let mut archive = Archive::new();
         for (name, path) in &implementation.files {
             archive.path(name, path)?;

@@ -257,7 +257,15 @@ fn run_task(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
                 // Raising it again puts its place among its details.
                 Err(unwind) => return Err(Failure::caught(unwind)?.into()),
             };
-            by_target.insert(&target.name, task.checked(&own, noop, &mut call.compile)?);
+            // Parameters that don't fit fail only their own target.
+            let checked = task
+                .checked(&own, noop, &mut call.compile)
+                .unwrap_or_else(|failure| {
+                    let failure =
+                        Failure::of("puppetlabs.tasks/exception-error", failure.diagnostic);
+                    hash! { "_error" => failure.to_data() }
+                });
+            by_target.insert(&target.name, checked);
         }
     }
     let action = Action::Task {

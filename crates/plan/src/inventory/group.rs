@@ -16,10 +16,12 @@ const GROUP_KEYS: [&str; 9] = [
     "plugin_hooks",
     "version",
 ];
-const TARGET_KEYS: [&str; 8] = [
+const TARGET_KEYS: [&str; 9] = [
     "name",
     "uri",
     "alias",
+    // The name of this attribute in `Target.new`.
+    "target_alias",
     "config",
     "vars",
     "facts",
@@ -47,17 +49,18 @@ struct Entry {
     is_mention: bool,
 }
 
-/// Fails at the first key that is not known.
-fn check_keys(data: &Hash, known: &[&str], subject: &str) -> Result<()> {
-    match data
-        .keys()
-        .find(|key| !known.contains(&key.as_str().unwrap_or_default()))
-    {
-        Some(key) => {
-            Err(error!("{subject} has the unknown key '{key}'").suggest(&key.to_string(), known))
+/// Warns of each key that is not known. Those of an inventory of version 1 are an error.
+fn check_keys(data: &Hash, known: &[&str], subject: &str, references: &References) -> Result<()> {
+    for key in data.keys().map(Value::to_string) {
+        if matches!(key.as_str(), "nodes" | "target-lookups") {
+            return Err(error!("{subject} has the key '{key}'").hint("write 'targets' for it"));
         }
-        None => Ok(()),
+        if !known.contains(&key.as_str()) {
+            let warning = error!("the key '{key}' of {subject} has no effect").suggest(&key, known);
+            references.session()?.warn_once(warning);
+        }
     }
+    Ok(())
 }
 
 impl Group {
@@ -78,7 +81,12 @@ impl Group {
     }
 
     fn read_tree(name: Str, data: &Hash, references: &mut References) -> Result<Self> {
-        check_keys(data, &GROUP_KEYS, &format!("the group '{name}'"))?;
+        check_keys(
+            data,
+            &GROUP_KEYS,
+            &format!("the group '{name}'"),
+            references,
+        )?;
         let mut group = Self {
             data: data.clone(),
             ..Self::empty(name)
@@ -87,7 +95,9 @@ impl Group {
             data.get_str(key)
                 .map_or(Ok(Vec::new()), |list| references.resolve_top(list))
         };
-        let targets = list("targets")?;
+        let mut targets = list("targets")?;
+        // As in Bolt, those that are only named come after those that are described.
+        targets.sort_by_key(|target| target.as_hash().is_none());
         let groups = list("groups")?;
         for target in targets {
             match target {
@@ -137,7 +147,7 @@ impl Group {
 
     /// Gives the target's name.
     pub fn replace_entry(&mut self, entry: &Hash, references: &mut References) -> Result<Str> {
-        check_keys(entry, &TARGET_KEYS, "a target")?;
+        check_keys(entry, &TARGET_KEYS, "a target", references)?;
         let mut text = |key| {
             entry
                 .get_str(key)
@@ -156,7 +166,8 @@ impl Group {
                 self.name
             )
         })?;
-        let aliases = references.resolve_top(entry.get_str("alias").unwrap_or(&Value::Undef))?;
+        let aliases = entry.get_str("alias").or(entry.get_str("target_alias"));
+        let aliases = references.resolve_top(aliases.unwrap_or(&Value::Undef))?;
         let aliases = aliases
             .iter()
             .map(|alias| alias.to_string().into())

@@ -185,8 +185,15 @@ impl Inventory {
             .cloned()
             .unwrap_or_else(|| hash! { "uri" => description.clone() });
         let name = self.root.replace_entry(&entry, &mut self.references)?;
-        self.targets.shift_remove(&name);
-        self.target(&name)
+        let former = self.targets.shift_remove(&name);
+        let target = self.target(&name)?;
+        // What holds the former one sees the new data, and is equal to the new one.
+        let Some(former) = former else {
+            return Ok(target);
+        };
+        std::mem::swap(&mut *former.state(), &mut *target.state());
+        self.targets.insert(name, former.clone());
+        Ok(former)
     }
 
     /// `get_target`: a name that is new joins the group `all`.
@@ -206,6 +213,11 @@ impl Inventory {
             .keep_entry(&target.name, target.data().uri, &mut self.references)?;
         self.root.set_membership(group, &target.name, joins)?;
         target.set_inherited(self.data_of(&target.name)?)
+    }
+
+    /// Whether the inventory lists a target, which is otherwise known only by its URI.
+    pub fn lists(&self, name: &str) -> bool {
+        !self.root.holders(name).is_empty()
     }
 
     pub fn group_names(&self) -> Vec<Str> {

@@ -193,7 +193,19 @@ impl Connection {
             command = format!("sh -c {}", quote(&choice));
         }
         let password = password.map_or(String::new(), |password| format!("{password}\n"));
-        let input = [password.as_bytes(), line.as_bytes(), input].concat();
+        // As in Bolt, the other user starts at their own home, except on this machine.
+        let start = if self.is_local() {
+            ""
+        } else {
+            "cd 2>/dev/null; "
+        };
+        let input = [
+            password.as_bytes(),
+            start.as_bytes(),
+            line.as_bytes(),
+            input,
+        ]
+        .concat();
         self.start(&command, input, Some(user), watch)
     }
 

@@ -97,6 +97,14 @@ fn configure_terminal(is_plain: bool, level: Level, cx: &mut Invocation) -> Resu
 fn find_project(options: &Options, cx: &Invocation) -> Result<Project> {
     let from_environment = std::env::var_os("BOLT_PROJECT").map(PathBuf::from);
     let given = options.project.as_ref().map(PathBuf::from);
+    // Bolt follows the variable, and whoever typed the flag expects otherwise.
+    if let (Some(one), Some(other)) = (&given, &from_environment)
+        && one.canonicalize().ok() != other.canonicalize().ok()
+    {
+        return Err(
+            error!("--project and BOLT_PROJECT name different projects").hint("give only one")
+        );
+    }
     let mut project = Project::find(given.or(from_environment).as_deref(), cx.log())?;
     if let Some(instance) = &options.puppetdb {
         project

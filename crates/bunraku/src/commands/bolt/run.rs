@@ -249,18 +249,39 @@ impl Runner<'_> {
         let targets = self.targets()?;
         let start = Instant::now();
 
-        let prepared = self
-            .console
-            .unseen(|| self.session.run(&Action::Prepare, &targets, &options));
-        let mut results = prepared.part(false);
-        self.console.outcomes(&results);
-        let ready = prepared.part(true).0;
-        let ready: Vec<_> = ready.iter().map(|outcome| outcome.target.clone()).collect();
+        let (ready, mut results) = self.prepare(&targets, &options);
         results
             .0
             .extend(self.session.run(&action, &ready, &options).0);
         self.save_rerun(Some(&results));
-        self.conclude(&results, start)
+        self.conclude_as_list(&results, start)
+    }
+
+    /// Bolt's JSON for `apply` and `lookup` is the bare list of results.
+    fn conclude_as_list(&self, results: &ResultSet, start: Instant) -> Fallible<u8> {
+        if !self.console.style.is_json {
+            return self.conclude(results, start);
+        }
+        self.console.data(&results.to_data())?;
+        Ok(u8::from(!results.is_ok()))
+    }
+
+    /// Gathers facts. Gives the targets that are ready, and the results of the others.
+    fn prepare(
+        &self,
+        targets: &[Arc<Target>],
+        options: &ActionOptions,
+    ) -> (Vec<Arc<Target>>, ResultSet) {
+        let prepared = self
+            .console
+            .unseen(|| self.session.run(&Action::Prepare, targets, options));
+        let failed = prepared.part(false);
+        self.console.outcomes(&failed);
+        let ready = prepared.part(true).0;
+        (
+            ready.iter().map(|outcome| outcome.target.clone()).collect(),
+            failed,
+        )
     }
 
     fn look_up(&self, lookup: &Lookup) -> Fallible<u8> {
@@ -277,8 +298,10 @@ impl Runner<'_> {
         }
         let targets = self.targets()?;
         let start = Instant::now();
+        // A hierarchy's paths hold facts.
+        let (ready, mut failed) = self.prepare(&targets, &quietly());
         let mut results = ResultSet(Vec::new());
-        for target in targets {
+        for target in ready {
             let value = match self.session.compiler_for(&target, &variables).and_then(ask) {
                 Ok(value) => hash! { "value" => value },
                 Err(error) => hash! { "_error" => Failure::from(error).to_data() },
@@ -291,7 +314,8 @@ impl Runner<'_> {
             }));
         }
         self.console.outcomes(&results);
-        self.conclude(&results, start)
+        results.0.append(&mut failed.0);
+        self.conclude_as_list(&results, start)
     }
 
     fn show_runnable(&self, kind: Runnable, show: &Show) -> Fallible<u8> {

@@ -26,9 +26,17 @@ pub(super) fn groups(session: &Session) -> Page {
 
 pub(super) fn inventory(session: &Session, wanted: &Value, in_detail: bool) -> Fallible<Page> {
     let targets = session.targets(wanted)?;
-    let page = |listed: Value, prose| Page {
-        data: hash! { "targets" => listed, "count" => targets.len() },
-        prose,
+    let page = |shown: Value, prose| {
+        let mut data = Hash::default();
+        for (key, is_listed) in [("adhoc", false), ("inventory", true)] {
+            let pairs = targets.iter().zip(shown.as_slice());
+            let part = pairs.filter(|(target, _)| session.is_in_inventory(target) == is_listed);
+            let part: Vec<_> = part.map(|(_, shown)| shown.clone()).collect();
+            data.insert(key, hash! { "count" => part.len(), "targets" => part });
+        }
+        data.insert("targets", shown);
+        data.insert("count", targets.len());
+        Page { data, prose }
     };
     if in_detail {
         let details = targets

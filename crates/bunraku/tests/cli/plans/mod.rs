@@ -104,6 +104,15 @@ fn plans_give_their_results() {
             r#"[["web1","web"],["web2","web"]]"#,
         ),
         (
+            "$r = run_command('true', 'web,localhost') return [$r[1, 2], $r[0, -2], $r[2, 0]].map |$part| { $part.length }",
+            "[2,2,0]",
+        ),
+        (
+            "$old = get_target(a) $new = Target.new(name => a, vars => {x => 1}, target_alias => b) \
+             return [$old == $new, $old.vars, get_target(b).name]",
+            r#"[true,{"x":1},"a"]"#,
+        ),
+        (
             "return run_task('site::echo', web1, \
              word => Sensitive(\"a'b\\n\\$(c)\")).first.message",
             r#""a'b\n$(c)|2""#,
@@ -132,6 +141,15 @@ fn plans_give_their_results() {
             r#""t""#,
         ),
         (
+            "return run_task_with('site::echo', web, _catch_errors => true) |$t| { \
+             Hash(word => {web1 => 1, web2 => w}[$t.name]) }.map |$r| { $r.message }",
+            r#"["w|2",null]"#,
+        ),
+        (
+            "$f = apply_prep(web1).first.value return $f['clientcert'] == $f['networking']['fqdn']",
+            "true",
+        ),
+        (
             "return run_plan('site::steps', word => pear)",
             r#"["pear\n","$word"]"#,
         ),
@@ -139,6 +157,17 @@ fn plans_give_their_results() {
     for (body, expected) in table {
         assert_eq!(plan(body).ok().trim_end(), expected, "{body}");
     }
+}
+
+#[test]
+fn a_block_of_a_yaml_plan_is_code_unless_it_is_folded() {
+    let plan = "parameters: {path: {default: \"$HOME\"}}\nsteps:\n- name: code\n  eval: |-\n    $a = 2\n    $a * 3 # six\n\
+        - name: text\n  eval: >\n    $a ${b}\nreturn: [$code, $text, $path]";
+    let sandbox = project(&[("plans/init.yaml", plan)]);
+    assert_eq!(
+        run(&sandbox, "plan run site --format json").ok(),
+        "[6,\"$a ${b}\\n\",\"$HOME\"]\n"
+    );
 }
 
 #[test]

@@ -115,3 +115,51 @@ fn targets_reach_a_plan_as_one_string() {
     )]);
     assert_eq!(data(&sandbox, "plan run site -t a,b -t c"), "a,b,c");
 }
+
+#[test]
+fn the_flag_and_the_variable_must_name_one_project() {
+    let sandbox = project(&[("other/inventory.yaml", "targets: [other]")]);
+    let with = |flags| {
+        let mut bolt = command(&sandbox, &format!("inventory show {flags}"));
+        sandbox.finish(bolt.env("BOLT_PROJECT", "other"))
+    };
+    with("").says(0, &["other"]);
+    with("--project ROOT/other/").says(0, &["other"]);
+    with("--project .").says(1, &["different projects"]);
+}
+
+#[test]
+fn an_inventory_has_bolts_order_and_may_hold_anchors() {
+    let inventory = "shared: &shared {vars: {a: 1}}\ntargets: [one, {uri: two, <<: *shared}]";
+    let sandbox = project(&[("inventory.yaml", inventory)]);
+    run(&sandbox, "inventory show").says(
+        0,
+        &["two\n  one", "'shared' of the group 'all' has no effect"],
+    );
+    let shown = data(&sandbox, "inventory show -t one,else");
+    assert_eq!(
+        [
+            &shown["inventory"]["targets"][0],
+            &shown["adhoc"]["targets"][0]
+        ],
+        ["one", "else"]
+    );
+    sandbox.write("inventory.yaml", "nodes: [one]");
+    run(&sandbox, "inventory show").says(1, &["write 'targets'"]);
+}
+
+#[test]
+fn a_lookup_has_the_facts_of_its_target() {
+    let sandbox = project(&[
+        (
+            "hiera.yaml",
+            "{version: 5, hierarchy: [{name: a, paths: ['%{facts.kernel}.yaml', common.yaml]}]}",
+        ),
+        ("data/Linux.yaml", "key: own"),
+        ("data/common.yaml", "key: common"),
+    ]);
+    assert_eq!(
+        data(&sandbox, "lookup key -t web1")[0]["value"]["value"],
+        "own"
+    );
+}

@@ -46,7 +46,11 @@ fn containers_are_reached_through_their_engines() {
     // A container's own user needs no sudo.
     fake(&sandbox, "id", "echo boss");
     fake(&sandbox, "sudo", "exit 1");
-    run(&sandbox, "command run true -t docker://box --run-as boss").ok();
+    std::fs::create_dir(sandbox.path("home")).unwrap();
+    let mut bolt = command(&sandbox, "command run pwd -t docker://box --run-as boss");
+    sandbox
+        .finish(bolt.env("HOME", sandbox.path("home")))
+        .says(0, &["ROOT/home"]);
     run(&sandbox, "command run true -t docker://box --run-as ann").says(1, &["as ann"]);
     fake(&sandbox, "docker", "echo 'No such container' >&2; exit 1");
     run(&sandbox, "command run true -t docker://box")
