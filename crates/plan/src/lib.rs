@@ -5,7 +5,8 @@
 //! [`Action`] on many at once over a `transport`, and gives a [`ResultSet`]. A [`Plan`] is Puppet
 //! code that the compiler evaluates, whose `functions` start such actions; one in YAML is
 //! translated first. `plugins` give values to inventories and settings, and `bundled` holds the
-//! modules and Ruby classes that Bolt would bring. All that the user sees or is asked goes through the [`Operator`].
+//! modules and Ruby classes that Bolt would bring. All that the user sees or is asked goes
+//! through the [`Operator`].
 
 mod actions;
 mod bundled;
@@ -22,6 +23,7 @@ mod rerun;
 mod resources;
 mod results;
 mod session;
+mod steps;
 mod tasks;
 mod transport;
 mod yaml_plans;

@@ -1,4 +1,4 @@
-//! One run: its project, inventory and connections, and the fan-out of an action over targets.
+//! One run: its project, inventory and connections.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -7,22 +7,19 @@ use std::time::{Duration, Instant};
 
 use bunraku_base::{Diagnostic, Log, Map, OrderedSet, Result, Str, error};
 use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness};
-use bunraku_value::{Hash, Value, hash, yaml};
+use bunraku_value::{Hash, Value, hash};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::bundled::Bundled;
 use crate::failure::INTERRUPTED;
 use crate::functions::{self, Context};
-use crate::inventory::{AGENT_RUBY, Agent, Inventory};
-use crate::project::read_hash;
+use crate::inventory::{AGENT_RUBY, Agent, Inventory, read_inventory};
 use crate::transport::{self, Connection};
-use crate::{Event, Failure, Fallible, Operator, Outcome, Project, ResultSet, Target};
+use crate::{Failure, Fallible, Operator, Project, Target};
 
 const DEFAULT_CONCURRENCY: usize = 100;
 
 const INVALID_INVENTORY: &str = "bolt.inventory/validation-error";
-/// It holds a whole inventory, as YAML or JSON.
-const INVENTORY_VARIABLE: &str = "BOLT_INVENTORY";
 /// How soon a wait notices that the run is stopped.
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -61,32 +58,6 @@ pub(crate) struct Binary {
     pub bytes: Vec<u8>,
 }
 
-/// The inventory's data, and the name of where it is from. `given` is the file of the flag.
-fn read_inventory(given: Option<&Path>, project: &Project) -> Fallible<(Hash, String)> {
-    if let Some(text) = std::env::var_os(INVENTORY_VARIABLE) {
-        if given.is_some() {
-            let message = format!("give --inventoryfile or {INVENTORY_VARIABLE}, not both");
-            return Err(Failure::new("bolt/cli-error", message));
-        }
-        let cause = match yaml::parse(&text.to_string_lossy(), INVENTORY_VARIABLE) {
-            Ok(Value::Hash(data)) => return Ok((data, INVENTORY_VARIABLE.into())),
-            Ok(_) => error!("{INVENTORY_VARIABLE} must hold an inventory, which is a hash")
-                .hint("--inventoryfile takes the name of a file"),
-            Err(error) => error,
-        };
-        return Err(Failure::of("bolt/parse-error", cause));
-    }
-    let default = project.path("inventoryfile", "inventory.yaml");
-    let file = given.unwrap_or(&default);
-    let is_named = given.is_some() || project.settings.get_str("inventoryfile").is_some();
-    if is_named && !file.exists() {
-        let message = format!("the inventory {} does not exist", file.display());
-        return Err(Failure::new("bolt/file-error", message));
-    }
-    let data = read_hash(file).map_err(|error| Failure::of("bolt/file-error", error))?;
-    Ok((data, file.display().to_string()))
-}
-
 /// What all threads of one run share.
 pub struct Session {
     pub project: Project,
@@ -113,14 +84,14 @@ pub struct Session {
     warned: Mutex<OrderedSet<String>>,
     inventory: Mutex<Inventory>,
     connections: Mutex<Map<Str, Arc<Connection>>>,
-    concurrency: usize,
+    pub(crate) concurrency: usize,
     keeps_connections: bool,
     /// For sockets and keys.
     private: OnceLock<std::io::Result<tempfile::TempDir>>,
     /// How many connections there have been. Each names its files by its number.
     opened: AtomicUsize,
     /// For [`Session::finished_steps`].
-    finished: Mutex<Vec<String>>,
+    pub(crate) finished: Mutex<Vec<String>>,
 }
 
 impl Session {
@@ -164,7 +135,10 @@ impl Session {
         let setting = |name| project.settings.get_str(name).cloned();
         let defaults = [
             hash! { "config" => options.config },
-            hash! { "config" => setting("inventory-config"), "plugin_hooks" => setting("plugin-hooks") },
+            hash! {
+                "config" => setting("inventory-config"),
+                "plugin_hooks" => setting("plugin-hooks"),
+            },
         ];
         let session = Arc::new_cyclic(|session| Self {
             inventory: Mutex::new(Inventory::new(defaults, session.clone())),
@@ -358,74 +332,6 @@ impl Session {
             std::thread::sleep(left.min(STOP_CHECK_INTERVAL));
         }
         self.check_not_stopped()
-    }
-
-    /// Each step so far, with the targets on which it came to its end.
-    pub fn finished_steps(&self) -> Vec<String> {
-        self.finished.lock().clone()
-    }
-
-    /// Runs `work` for many targets at once. The results are in the targets' order.
-    pub(crate) fn on_each(
-        &self,
-        description: &str,
-        targets: &[Arc<Target>],
-        is_quiet: bool,
-        work: &(dyn Fn(&Arc<Target>) -> Outcome + Sync),
-    ) -> ResultSet {
-        let start = Instant::now();
-        let next = AtomicUsize::new(0);
-        let done = Mutex::new(Vec::with_capacity(targets.len()));
-        if !is_quiet {
-            self.operator.tell(Event::StepStarted(description, targets));
-        }
-        let worker = || {
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(target) = targets.get(index) else {
-                    return;
-                };
-                self.operator.tell(Event::TargetStarted(target));
-                let outcome = Arc::new(work(target));
-                let mut done = done.lock();
-                self.operator.tell(Event::TargetFinished(
-                    &outcome,
-                    done.len() + 1,
-                    targets.len(),
-                ));
-                done.push((index, outcome));
-            }
-        };
-        std::thread::scope(|scope| {
-            // A thread that cannot start leaves its share to the others.
-            for _ in 1..targets.len().min(self.concurrency) {
-                let _ = std::thread::Builder::new().spawn_scoped(scope, worker);
-            }
-            worker();
-        });
-        let mut done = done.into_inner();
-        done.sort_by_key(|(index, _)| *index);
-        let results = ResultSet(done.into_iter().map(|(_, outcome)| outcome).collect());
-        self.note_finished(description, &results);
-        if !is_quiet {
-            self.operator
-                .tell(Event::StepFinished(description, &results, start.elapsed()));
-        }
-        results
-    }
-
-    fn note_finished(&self, description: &str, results: &ResultSet) {
-        let is_interrupted = |outcome: &Outcome| {
-            outcome
-                .failure()
-                .is_some_and(|failure| failure.kind == INTERRUPTED)
-        };
-        let ended = results.0.iter().filter(|outcome| !is_interrupted(outcome));
-        let names: Vec<_> = ended.map(|outcome| outcome.target.safe_name()).collect();
-        if !names.is_empty() {
-            let step = format!("{description} on {}", names.join(", "));
-            self.finished.lock().push(step);
-        }
     }
 
     pub fn wait_for_background(&self) {

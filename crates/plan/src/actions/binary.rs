@@ -20,7 +20,8 @@ const UNFIT: i32 = 91;
 /// Prints the path of a Bunraku or a Puppet that is installed on the target.
 const FIND_INSTALLED: &str = concat!(
     r#"for each in bunraku /opt/puppetlabs/bin/puppet puppet; do "#,
-    r#"if "$each" --version >/dev/null 2>&1 </dev/null; then command -v "$each"; exit; fi; done; exit 1"#,
+    r#"if "$each" --version >/dev/null 2>&1 </dev/null; then "#,
+    r#"command -v "$each"; exit; fi; done; exit 1"#,
 );
 const CURE: &str = "set the target's option 'bunraku-path' to a binary that is there, or \
                     'bunraku-binary' to a file here that runs there";

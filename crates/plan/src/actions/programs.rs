@@ -10,7 +10,7 @@ use super::{Job, text};
 use crate::inventory::{AGENT_RUBY, Agent};
 use crate::tasks::unwrapped;
 use crate::transport::archive::{Archive, file_error};
-use crate::transport::{Output, Script, quote};
+use crate::transport::{Listener, Output, Script, quote};
 use crate::{Event, Failure, Fallible, Stream, Task};
 
 /// A program on the target, and what it needs first.
@@ -48,7 +48,7 @@ impl Job<'_> {
                 .tell(Event::Output(self.target, stream, line));
         };
         let streams = self.session.streams && !self.options.is_private;
-        let listener: Option<&dyn Fn(Stream, &str)> = if streams { Some(&tell) } else { None };
+        let listener: Option<Listener<'_>> = if streams { Some(&tell) } else { None };
         match files {
             Some(files) => self.execute_with(files, &script, listener),
             None => self.execute_heard(&script, &[], listener),

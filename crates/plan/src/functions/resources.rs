@@ -16,7 +16,7 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "set_resources",
         signatures: &["(Target $target, Variant[Hash, ResourceInstance, \
              Array[Variant[Hash, ResourceInstance]]] $resources)"],
-        doc: "Notes resources on a target. One that it has already takes the new states and events.",
+        doc: "Notes resources on a target. One that is there takes the new states and events.",
         run: InPlan(set_resources),
     },
     PlanFunction {

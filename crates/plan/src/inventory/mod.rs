@@ -5,7 +5,9 @@
 
 mod group;
 mod references;
+mod source;
 mod target;
+mod uri;
 
 use std::sync::{Arc, Weak};
 
@@ -14,6 +16,7 @@ use bunraku_value::{Hash, Value, hash};
 
 use group::Group;
 pub(crate) use references::References;
+pub(crate) use source::read_inventory;
 pub use target::Target;
 pub(crate) use target::{AGENT_RUBY, Agent, Data};
 

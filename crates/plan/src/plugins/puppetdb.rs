@@ -71,7 +71,7 @@ impl Node<'_> {
             Value::Str(word) if word == "certname" => Ok(self.name.clone()),
             Value::Str(word) if let Some(path) = word.strip_prefix("facts.") => Ok(self.fact(path)),
             other => bail!(
-                "a value in 'target_mapping' is 'certname' or starts with 'facts.', and {} is neither",
+                "a value in 'target_mapping' is 'certname' or starts with 'facts.', not {}",
                 other.code()
             ),
         })

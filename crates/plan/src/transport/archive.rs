@@ -24,7 +24,8 @@ f() {
 /// content.
 const WALKER: &str = concat!(
     r#"w() { mode=$(ls -ldL "$1") || exit; printf '%s%.10s%s\000' "$mark" "$mode" "$1"; "#,
-    r#"if [ -f "$1" ]; then cat "$1" || exit; elif [ -d "$1" ]; then ls "$1/." >/dev/null || exit; "#,
+    r#"if [ -f "$1" ]; then cat "$1" || exit; "#,
+    r#"elif [ -d "$1" ]; then ls "$1/." >/dev/null || exit; "#,
     r#"for each in "$1"/* "$1"/.[!.]* "$1"/..?*; do "#,
     r#"if [ -e "$each" ] || [ -L "$each" ]; then w "$each"; fi; done; fi; }"#,
 );
@@ -46,9 +47,8 @@ impl Packed {
             r#"(eval "$(tail -c +{} "$work/all")")"#,
             self.code_start + 1
         );
-        format!(
-            r#"if {HAS_TAR}; then tar -xof - -C "$work/files"; else cat >"$work/all" && {is_whole} && {cut}; fi || exit"#
-        )
+        let by_shell = format!(r#"cat >"$work/all" && {is_whole} && {cut}"#);
+        format!(r#"if {HAS_TAR}; then tar -xof - -C "$work/files"; else {by_shell}; fi || exit"#)
     }
 }
 

@@ -23,8 +23,8 @@ pub(crate) fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// A terminal is made on the target, by `script`, and not by `ssh -t`. That would merge the streams,
-/// and change the bytes of files on their way.
+/// A terminal is made on the target, by `script`, and not by `ssh -t`. That would merge the
+/// streams, and change the bytes of files on their way.
 const NEEDS_SCRIPT: &str = concat!(
     r#"command -v script >/dev/null || "#,
     r#"{ echo "a terminal needs the program script, of util-linux" >&2; exit 127; }"#,

@@ -65,6 +65,22 @@ fn packages_are_installed_shown_and_removed() {
 }
 
 #[test]
+fn the_status_of_another_providers_package_installs_nothing() {
+    let sandbox = with_two_kinds_of_target();
+    fake(&sandbox, "gem", "");
+    let line = "task run package -t agent action=status name=tool provider=gem";
+    assert_eq!(
+        first_value(&sandbox, line),
+        json!({"status": "absent", "version": ""})
+    );
+    let calls = sandbox.read("calls");
+    assert!(
+        calls.contains("gem list") && !calls.contains("install"),
+        "{calls}"
+    );
+}
+
+#[test]
 fn services_are_changed_only_if_an_agent_would() {
     let sandbox = with_two_kinds_of_target();
     let code = "case $1 in is-active) [ -e ROOT/up ];; is-enabled) echo disabled;;
@@ -230,6 +246,31 @@ echo noise; task-output got \"$word\"$'\\n\\\\'; [[ $word == good ]] || task-fai
         [&failed["got"], &failed["_output"]],
         ["\"\n\\", "noise\nwhy"]
     );
+}
+
+#[test]
+fn a_task_in_python_finds_its_helper() {
+    let task = "#!/usr/bin/env python3
+import os, sys
+sys.path.append(os.path.dirname(__file__) + '/../../python_task_helper/files')
+from task_helper import TaskHelper
+class Twice(TaskHelper):
+    def task(self, args):
+        return {'twice': args['n'] * 2}
+Twice().run()";
+    let sandbox = project(&[
+        ("tasks/p.py", task),
+        (
+            "tasks/p.json",
+            r#"{"files": ["python_task_helper/files/task_helper.py"]}"#,
+        ),
+    ]);
+    assert_eq!(
+        first_value(&sandbox, "task run site::p -t web1 n=2"),
+        json!({"twice": 4})
+    );
+    let failed = first_value(&sandbox, "task run site::p -t web1");
+    assert_eq!(failed["_error"]["details"]["class"], "KeyError");
 }
 
 #[test]

@@ -20,7 +20,7 @@ const PROJECT: [(&str, &str); 6] = [
     (
         "inventory.yaml",
         "config: {transport: local}\nvars: {tier: all}\ngroups:\n\
-         - {name: web, vars: {tier: web}, targets: [web1, {name: web2, alias: second}]}",
+         - {name: web, vars: {tier: web}, targets: [{uri: web1}, {name: web2, alias: second}]}",
     ),
     (
         "tasks/echo.json",
@@ -71,7 +71,9 @@ fn run(sandbox: &Sandbox, line: &str) -> Outcome {
 #[track_caller]
 fn data(sandbox: &Sandbox, line: &str) -> Value {
     let outcome = run(sandbox, &format!("{line} --format json"));
-    serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:#?}"))
+    let parsed = serde_json::from_str(&outcome.stdout);
+    assert!(parsed.is_ok(), "{outcome:#?}");
+    parsed.unwrap()
 }
 
 /// The value of the first target's result.
@@ -110,7 +112,7 @@ fn plans_give_their_results() {
         (
             "$old = get_target(a) $new = Target.new(name => a, vars => {x => 1}, target_alias => b) \
              return [$old == $new, $old.vars, get_target(b).name]",
-            r#"[true,{"x":1},"a"]"#,
+            r#"[true,{"tier":"all","x":1},"a"]"#,
         ),
         (
             "return run_task('site::echo', web1, \
@@ -143,7 +145,7 @@ fn plans_give_their_results() {
         (
             "return run_task_with('site::echo', web, _catch_errors => true) |$t| { \
              Hash(word => {web1 => 1, web2 => w}[$t.name]) }.map |$r| { $r.message }",
-            r#"["w|2",null]"#,
+            r#"[null,"w|2"]"#,
         ),
         (
             "$f = apply_prep(web1).first.value return $f['clientcert'] == $f['networking']['fqdn']",

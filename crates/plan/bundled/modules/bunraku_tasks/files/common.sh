@@ -54,7 +54,7 @@ find_puppet() {
   fail "$1 needs Puppet or Bunraku on the target: install one, or call apply_prep first"
 }
 
-# resource TYPE NAME ATTRIBUTE=VALUE...: changes a resource with $puppet. Its exit status does not tell.
+# resource [--noop] TYPE NAME ATTRIBUTE=VALUE...: changes a resource with $puppet. Its exit status does not tell.
 resource() {
   must "$puppet" resource --color=false "$@"
   case $printed in Error:* | *"

@@ -41,8 +41,8 @@ read_version() {
         sed -n 's/^[a-z]* ok installed //p' | head -n 1)
       ;;
     '')
-      # Without an attribute to set, nothing is changed.
-      resource package "$name" ${provider:+"provider=$provider"}
+      # With any attribute, even the provider, `resource` would install it.
+      resource --noop package "$name" ${provider:+"provider=$provider"}
       installed=$(attribute ensure)
       case $installed in absent | purged) installed= ;; esac
       ;;
