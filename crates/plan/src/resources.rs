@@ -1,6 +1,5 @@
 //! `ResourceInstance`: what a plan has noted of one resource on a target.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Weak};
 
@@ -79,15 +78,6 @@ impl ResourceInstance {
             title,
             notes: Mutex::new(notes),
         }))
-    }
-
-    pub fn of(value: &Value) -> Option<Arc<Self>> {
-        let Value::Opaque(opaque) = value else {
-            return None;
-        };
-        (opaque.clone() as Arc<dyn Any + Send + Sync>)
-            .downcast()
-            .ok()
     }
 
     /// Takes the states of a newer instance, and adds its events.

@@ -1,5 +1,6 @@
 //! What actions give: `Result`, `ApplyResult` and `ResultSet`.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -87,6 +88,16 @@ impl ResultSet {
             .map(|outcome| Value::Opaque(outcome.clone()))
             .collect()
     }
+}
+
+/// The target, result or resource that a value is, to be kept.
+pub(crate) fn shared<T: Opaque>(value: &Value) -> Option<Arc<T>> {
+    let Value::Opaque(opaque) = value else {
+        return None;
+    };
+    (opaque.clone() as Arc<dyn Any + Send + Sync>)
+        .downcast()
+        .ok()
 }
 
 /// A plan's value as plain data, with secrets hidden.

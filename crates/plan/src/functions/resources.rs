@@ -9,6 +9,7 @@ use super::Usable::{Anywhere, InPlan};
 use super::targets::target;
 use super::{Context, PlanFunction};
 use crate::resources::{ResourceInstance, reference};
+use crate::results::shared;
 use crate::{Failure, Target};
 
 pub(super) const FUNCTIONS: &[PlanFunction] = &[
@@ -61,7 +62,7 @@ fn set_resources(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
         .iter()
         .collect::<OrderedSet<_>>()
     {
-        let resource = match (ResourceInstance::of(given), given) {
+        let resource = match (shared(given), given) {
             (Some(resource), _) => resource,
             (None, Value::Hash(given)) => {
                 ResourceInstance::new(&attributes(given, call.argument(0), context)?)?

@@ -12,6 +12,7 @@ use super::{Context, PlanFunction};
 use crate::inventory::deep_merge;
 use crate::plugins::PLUGIN_ERROR;
 use crate::resources::{self, ResourceInstance};
+use crate::results::shared;
 use crate::{Failure, Outcome, ResultSet, Target};
 
 pub(super) const FUNCTIONS: &[PlanFunction] = &[
@@ -178,14 +179,8 @@ fn change_group(call: &PureCall<'_>, context: &Context, joins: bool) -> Flow<Val
 
 /// From an array of results.
 fn result_set(results: &Value) -> Result<Value> {
-    let outcome = |result: &Value| match result {
-        Value::Opaque(opaque) => (opaque.clone() as Arc<dyn std::any::Any + Send + Sync>)
-            .downcast()
-            .ok(),
-        _ => None,
-    };
     let results = results.get("results").unwrap_or(results);
-    match results.as_slice().iter().map(outcome).collect() {
+    match results.as_slice().iter().map(shared).collect() {
         Some(outcomes) => Ok(ResultSet(outcomes).into_value()),
         None => bail!("a ResultSet is made from an Array of results"),
     }

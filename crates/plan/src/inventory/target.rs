@@ -1,6 +1,5 @@
 //! A machine that actions run on.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::uri::parse_uri;
 use super::{References, deep_merge};
 use crate::resources::ResourceInstance;
+use crate::results::shared;
 
 /// Where an agent keeps the Ruby that tasks name in their first line.
 pub(crate) const AGENT_RUBY: &str = "/opt/puppetlabs/puppet/bin/ruby";
@@ -141,12 +141,7 @@ impl Target {
     }
 
     pub fn of(value: &Value) -> Option<Arc<Self>> {
-        let Value::Opaque(opaque) = value else {
-            return None;
-        };
-        (opaque.clone() as Arc<dyn Any + Send + Sync>)
-            .downcast()
-            .ok()
+        shared(value)
     }
 
     pub fn to_value(self: &Arc<Self>) -> Value {
