@@ -86,7 +86,7 @@ def describe(code: Path) -> Site:
         f"node '{node_name(role)}' {{ include roles_profiles::roles::{role} }}\n" for role in roles
     ]
     files: dict[str, Content] = {
-        f"{ENVIRONMENT}/environment.conf": "modulepath = standins:modules:r10k_modules\n",
+        f"{ENVIRONMENT}/environment.conf": "modulepath = standins:modules:r10k_modules:$basemodulepath\n",
         # The real module of this name asks a Vault server.
         f"{ENVIRONMENT}/standins/vault_secrets/README": "",
         f"{ENVIRONMENT}/manifests/with_nodes.pp": "".join(definitions),
