@@ -113,6 +113,7 @@ fn what_is_not_certain_is_left_to_ruby() {
         "`date`",
         "unknown",
         "1 # comment",
+        "true and not { 1 => 2 }.any?",
         &"(".repeat(5000),
         &("1".to_string() + &" + 1".repeat(5000)),
     ] {

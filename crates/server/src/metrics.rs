@@ -182,8 +182,9 @@ impl Metrics {
                 Expiring::RevocationList => "crl",
                 Expiring::ServerCertificate => "server",
             };
+            let labels = vec![("kind", kind.into()), ("name", label(expiry.name))];
             self.expiries
-                .get_or_create(&vec![("kind", kind.into()), ("name", label(&expiry.name))])
+                .get_or_create(&labels)
                 .set(expiry.time.as_second());
         }
         let mut text = String::new();

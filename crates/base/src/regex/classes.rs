@@ -45,6 +45,8 @@ pub(super) struct Class {
     has_sets: bool,
     /// It may hold more than ASCII, before it is negated.
     is_wide: bool,
+    /// It holds `\D`, perhaps in an inner class.
+    has_non_digits: bool,
 }
 
 /// What a `-` would follow.
@@ -98,11 +100,17 @@ impl Class {
         self.is_wide |= !set.is_ascii;
     }
 
-    fn add_class(&mut self, inner: &Self) {
+    fn add_class(&mut self, inner: &Self) -> Rewritten<()> {
+        // By a fault of Ruby's, that would match every letter past ASCII too.
+        if inner.is_negated && inner.has_non_digits {
+            return Err("\\D is not supported in a negated class inside another");
+        }
+        self.has_non_digits |= inner.has_non_digits;
         self.members += &inner.text();
         self.crossing += &inner.bracketed(&inner.crossing);
         self.has_sets = true;
         self.is_wide |= inner.is_wide || inner.is_negated;
+        Ok(())
     }
 
     /// Ruby reads `[s]` as `s`.
@@ -121,7 +129,13 @@ impl Class {
 
     /// A class with the other cases spelt out, and the longer texts that it matches too.
     pub fn folded(&self) -> Rewritten<(String, Vec<&'static str>)> {
-        let folding = Folding::of(&self.members, &self.crossing, self.is_wide)?;
+        let may_be_one_letter = !self.is_negated && self.members.contains("&&");
+        let folding = Folding::of(
+            &self.members,
+            &self.crossing,
+            self.is_wide,
+            may_be_one_letter,
+        )?;
         let members = format!("[{}]{}", self.members, folding.other_cases);
         let long_folds = if self.is_negated {
             Vec::new()
@@ -167,10 +181,13 @@ impl Translator<'_> {
                 }
                 '[' if let Some(set) = self.posix_bracket() => Escape::Set(set),
                 '[' => {
-                    class.add_class(&with_stack(|| self.nested_class(depth + 1))?);
+                    class.add_class(&with_stack(|| self.nested_class(depth + 1))?)?;
                     continue;
                 }
-                '\\' => self.escape(true)?,
+                '\\' => {
+                    class.has_non_digits |= self.rest.starts_with('D');
+                    self.escape(true)?
+                }
                 _ => Escape::Letters(letter.into()),
             };
             latest = class.add(member, latest)?;

@@ -2,6 +2,7 @@
 //!
 //! The engine's rules are wider. By them `[\W]` would match `k`, since it holds the Kelvin sign.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use super::dialect::Rewritten;
@@ -61,8 +62,13 @@ pub(super) struct Folding {
 
 impl Folding {
     /// `crossing` are those of the `members` that may bring in a letter from the other side of
-    /// ASCII's border.
-    pub fn of(members: &str, crossing: &str, is_wide: bool) -> Rewritten<Self> {
+    /// ASCII's border. `may_be_one_letter` says that an intersection may have left just one.
+    pub fn of(
+        members: &str,
+        crossing: &str,
+        is_wide: bool,
+        may_be_one_letter: bool,
+    ) -> Rewritten<Self> {
         let class = |members| {
             let pattern = format!("[{members}]");
             compile(&pattern, &pattern, RegexFlags::default()).map_err(|_| "a class is not valid")
@@ -76,6 +82,10 @@ impl Folding {
         } else {
             &ASCII_FAMILIES
         };
+        let is_one_letter = LazyCell::new(|| {
+            let mut held = (char::MIN..=char::MAX).filter(|letter| holds(&members, *letter));
+            may_be_one_letter && held.nth(1).is_none()
+        });
         let mut folding = Self::default();
         for family in families {
             let letters = family.letters.iter().copied();
@@ -87,7 +97,9 @@ impl Folding {
                 let brings =
                     |one: &char| one.is_ascii() == other.is_ascii() || holds(&crossing, *one);
                 // Ruby notes a letter of Latin-1 where it never looks, so `[éa]` lacks `É`.
-                if !matches!(other, '\u{80}'..='\u{ff}') && held.iter().any(brings) {
+                // But it reads a class of one letter as that letter.
+                let is_latin = matches!(other, '\u{80}'..='\u{ff}');
+                if held.iter().any(brings) && (!is_latin || *is_one_letter) {
                     folding.other_cases.push(other);
                 }
             }

@@ -272,6 +272,7 @@ mod tests {
         assert!(!matches(r"(?i)[\W]", "skSK") && matches(r"(?i)[\W]", "ſ"));
         assert!(!matches(r"(?i)[\w]", "ſ") && matches(r"(?i)[a-z]", "ſ"));
         assert!(!matches(r"(?i)\A[\D]\z", "ss") && matches(r"(?i)\Aé[\D]\z", "éss"));
+        assert!(matches("(?i)[é&&[^a]]", "É") && !matches("(?i)[éb&&[^a]]", "É"));
         assert!(matches(r"(?i)\p{Lu}", "a") && !matches(r"(?i)\P{Lu}", "a"));
     }
 
@@ -294,7 +295,14 @@ mod tests {
         assert!(matches(r"(?a)é\b", "éa") && !matches("(?a)[[:alpha:]]", "é"));
         assert!(matches("[[:punct:]]", "$") && !matches("[[:punct:]]", "€"));
         for refused in [
-            r"[\w-a]", r"[a-\d]", r"\x{61}", r"\xe9", "a{2,1}", "[]", "(?#",
+            r"[a[^\D]]",
+            r"[\w-a]",
+            r"[a-\d]",
+            r"\x{61}",
+            r"\xe9",
+            "a{2,1}",
+            "[]",
+            "(?#",
         ] {
             assert!(Regex::new(refused).is_err(), "{refused}");
         }

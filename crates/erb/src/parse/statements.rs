@@ -154,6 +154,10 @@ impl Parser<'_> {
 
     fn negation(&mut self) -> Parsed {
         if !self.rest.trim_start().starts_with("not(") && self.eat_word("not") {
+            // Ruby takes a brace here for the start of a block, and fails.
+            if self.sees("{") {
+                return self.unexpected();
+            }
             return Ok(Node::Not(self.nested(Self::negation)?.into()));
         }
         self.allow_command();
