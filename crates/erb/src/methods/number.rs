@@ -70,6 +70,11 @@ pub(super) fn method(number: &Value, message: Message<'_>) -> Answer {
 fn round(number: f64, digits: i32) -> f64 {
     let scale = 10f64.powi(digits);
     let magnitude = number.abs();
+    // Ruby takes a short way for what is far too small, and loses the sign on it.
+    let binary_exponent = (number.to_bits() >> 52 & 0x7ff) as i32 - 1022;
+    if number != 0.0 && digits < -(binary_exponent / 4) {
+        return 0.0;
+    }
     let nearest = (magnitude * scale).round();
     let is_half_below = (nearest + 0.5) / scale <= magnitude;
     let rounded = if is_half_below {
