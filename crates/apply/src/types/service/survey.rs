@@ -1,7 +1,7 @@
 //! One question to systemd about all services of the catalog, where Puppet asks about each.
 //!
-//! The answer holds until the run changes anything, or any unit starts or stops. Whatever it does
-//! not settle is asked about by itself.
+//! The answer holds until the run changes anything, or the folders change in which systemd keeps
+//! that state, whoever changes them. Whatever it does not settle is asked about by itself.
 
 use std::path::Path;
 
@@ -17,8 +17,10 @@ const FEWEST_UNITS: usize = 5;
 const UNIT_LIMIT: usize = 1000;
 /// In a run that keeps changing things, each survey would be out of date at once.
 const SURVEY_LIMIT: usize = 4;
-/// systemd keeps a link here for each unit that runs.
-const RUNNING_UNITS: &str = "/run/systemd/units";
+/// systemd keeps a link here for each service that runs, but none for other kinds of unit.
+const RUNNING_SERVICES: &str = "/run/systemd/units";
+/// Units are enabled and masked by links in these, and in the folders inside them.
+const LINK_FOLDERS: [&str; 2] = ["/etc/systemd/system", "/run/systemd/system"];
 const UNIT_KINDS: [&str; 11] = [
     "automount",
     "device",
@@ -48,8 +50,8 @@ struct Surveys(Map<Topic, Survey>);
 struct Survey {
     /// How many have been taken.
     count: usize,
-    /// The run's changes by then, and the stamp of [`RUNNING_UNITS`].
-    moment: Option<(usize, Option<Stamp>)>,
+    /// The run's changes by then, and the topic's stamps.
+    moment: Option<(usize, Vec<Stamp>)>,
     states: Map<Str, Str>,
 }
 
@@ -75,6 +77,23 @@ fn declared_units(cx: &Context) -> Vec<Str> {
 }
 
 impl Topic {
+    /// What changes with the state of any unit that is surveyed. `None` if nothing would show it.
+    fn stamps(self) -> Option<Vec<Stamp>> {
+        if self == Self::Activity {
+            return Some(vec![Stamp::of(Path::new(RUNNING_SERVICES)).ok()?]);
+        }
+        let mut stamps = Vec::new();
+        for folder in LINK_FOLDERS.map(Path::new) {
+            stamps.extend(Stamp::of(folder));
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    stamps.extend(Stamp::of(&entry.path()));
+                }
+            }
+        }
+        Some(stamps)
+    }
+
     /// The states that mean the same, and have the same exit status, in every version of systemd.
     fn plain_states(self) -> &'static [&'static str] {
         match self {
@@ -117,19 +136,21 @@ impl Topic {
 /// What `is-active` or `is-enabled` would print, if a survey that still holds has it.
 pub(super) fn state(topic: Topic, name: &str, cx: &Context) -> Option<&'static str> {
     let unit = unit_name(name)?;
+    if topic == Topic::Activity && !unit.ends_with(".service") {
+        return None;
+    }
     cx.with_cache(|surveys: &mut Surveys| {
         let survey = surveys.0.entry(topic).or_default();
-        let now = Some((cx.change_count(), Stamp::of(Path::new(RUNNING_UNITS)).ok()));
+        let now = Some((cx.change_count(), topic.stamps()?));
         if survey.moment != now {
-            if survey.count >= SURVEY_LIMIT {
+            let units = declared_units(cx);
+            if survey.count >= SURVEY_LIMIT || units.len() < FEWEST_UNITS {
                 return None;
             }
-            let units = declared_units(cx);
-            let states = (units.len() >= FEWEST_UNITS).then(|| topic.ask(&units, cx));
             *survey = Survey {
                 count: survey.count + 1,
                 moment: now,
-                states: states.flatten().unwrap_or_default(),
+                states: topic.ask(&units, cx).unwrap_or_default(),
             };
         }
         let state = survey.states.get(&unit)?;

@@ -4,7 +4,8 @@
 //! provider is suitable only if `/proc/1/comm` says so. The tests hold nobody else's code and need
 //! no root, and a program that runs as root should have no switch that lifts those checks. So these
 //! tests run a copy of the program in which a few constants are replaced: the digests are that of a
-//! file of ours, and `/proc/1/comm` is a file in the sandbox. All of its code is the same.
+//! file of ours, and `/proc/1/comm` and systemd's folders are in the sandbox.
+//! All of its code is the same.
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -73,6 +74,8 @@ static COPY: LazyLock<PathBuf> = LazyLock::new(|| {
     ruby.args(["-e", REPLACE, env!("CARGO_BIN_EXE_bunraku")])
         .arg(&copy);
     ruby.args(["/proc/1/comm", "./proc1/comm"]);
+    ruby.args(["/run/systemd/units", "./running_services"]);
+    ruby.args(["/run/systemd/system", "./links_to_services"]);
     for (_, digest) in KNOWN_FILES {
         ruby.arg(digest).arg(hex::encode(Sha256::digest(STAND_IN)));
     }

@@ -145,6 +145,8 @@ fn calls_about_five(between: &str) -> String {
     for unit in ["a", "b", "c", "d", "e"] {
         machine.write(&format!("{unit}.activity"), "active\n");
     }
+    machine.write("running_services/e", "");
+    machine.write("links_to_services/multi-user.target.wants/a", "");
     let manifest = format!(
         "Service {{ provider => systemd, ensure => running, enable => true }}
          service {{ [a, b, c, 'd.service']: }} {between} service {{ e: }}"
@@ -165,4 +167,20 @@ fn systemd_is_asked_once_about_all_units_that_it_lists() {
 fn systemd_is_asked_again_after_a_change() {
     let calls = calls_about_five("file { 'ROOT/e.activity': content => \"inactive\n\" }");
     assert!(calls.contains("start 1"), "{calls}");
+}
+
+#[test]
+fn systemd_is_asked_again_after_a_guard_has_changed_its_folders() {
+    for (link, question) in [
+        ("running_services/e", "is-active 5"),
+        (
+            "links_to_services/multi-user.target.wants/a",
+            "list-unit-files 5",
+        ),
+    ] {
+        let calls = calls_about_five(&format!(
+            "exec {{ '/bin/true': unless => '/bin/rm ROOT/{link}' }}"
+        ));
+        assert_eq!(calls.matches(question).count(), 2, "{calls}");
+    }
 }
