@@ -132,7 +132,8 @@ impl Plugin {
 
     fn call_built_in(&self, hook: &str, options: &Hash) -> Result<Value> {
         let mut hooks = BUILT_IN.iter();
-        let Some((.., run)) = hooks.find(|row| self.name == row.0 && row.1 == hook) else {
+        let Some((.., run)) = hooks.find(|(plugin, own, ..)| self.name == *plugin && *own == hook)
+        else {
             bail!("it has no hook '{hook}'");
         };
         // Those of `puppetdb` say where the server is, and are no options of a call.
@@ -166,7 +167,7 @@ impl Session {
     }
 
     fn plugin_names(&self) -> Vec<Str> {
-        let mut names: Vec<Str> = BUILT_IN.iter().map(|row| row.0.into()).collect();
+        let mut names: Vec<Str> = BUILT_IN.iter().map(|&(plugin, ..)| plugin.into()).collect();
         let modules = self.for_plans.modules().iter();
         let plugins = modules.filter(|(_, root)| root.join(module::FILE).is_file());
         names.extend(plugins.map(|(name, _)| name.clone()));
@@ -185,13 +186,13 @@ impl Session {
                     (hook, name.clone(), about.unwrap_or_default())
                 })),
                 None => {
-                    let own = BUILT_IN.iter().filter(|row| name == row.0);
-                    rows.extend(own.map(|row| (row.1, name.clone(), Value::from(row.2))));
+                    let own = BUILT_IN.iter().filter(|(plugin, ..)| name == *plugin);
+                    rows.extend(own.map(|&(_, hook, about, _)| (hook, name.clone(), about.into())));
                 }
             }
         }
         let of_hook = |hook| {
-            let plugins = rows.iter().filter(|row| row.0 == hook);
+            let plugins = rows.iter().filter(|(own, ..)| *own == hook);
             let plugins = plugins.map(|(_, name, about)| (name, about.clone()));
             (hook, plugins.collect::<Hash>())
         };

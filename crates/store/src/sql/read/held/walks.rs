@@ -16,6 +16,10 @@ use crate::sql::schema::NODES_BY_NAME;
 
 /// With at most so many nodes named, the way from them is the shorter.
 const FEW_NODES: usize = 200;
+/// The same, where each node's parts must all be read to find the few that are picked.
+const VERY_FEW_NODES: usize = 20;
+/// A page fills soon on the way from the nodes if so many times its size of rows pass.
+const COMMON: usize = 4;
 /// For each row of a page, so many nodes are tried before the rest is sought from the parts.
 const NODES_FOR_A_ROW: usize = 16;
 const CACHE_LIMIT: usize = 50_000;
@@ -39,7 +43,7 @@ impl Reading<'_> {
         select: Select<'_>,
     ) -> Result<()> {
         let few = match (&wanted.names, wanted.is_picked) {
-            (_, true) => FEW_NODES / 10,
+            (_, true) => VERY_FEW_NODES,
             // An index finds the parts of one name among all that a node holds.
             (Some(_), false) => LIST_LIMIT,
             (None, false) => FEW_NODES,
@@ -60,12 +64,14 @@ impl Reading<'_> {
                 return Ok(());
             }
             let (ids, names) = sample.passing.iter().cloned().unzip();
-            (wanted.ids, wanted.names) = (Some(ids), Some(names));
+            wanted.ids = Some(ids);
+            wanted.names = Some(names);
         }
         if named <= LIST_LIMIT && wanted.names.is_some() {
             return self.walk_nodes(&wanted, select);
         }
-        let is_common = |room| sample.passing.len() > SAMPLE_SIZE / 2 || sample.holders / 4 > room;
+        let is_common =
+            |room| sample.passing.len() > SAMPLE_SIZE / 2 || sample.holders / COMMON > room;
         match room.filter(|room| is_common(*room)) {
             Some(room) if wanted.is_picked || sample.is_whole => {
                 self.fill_in_order(&wanted, select, room)
