@@ -33,6 +33,7 @@ pub(crate) fn find(
 ) -> Result<Vec<Refusal>> {
     let schedules = Some(schedule_names(catalog));
     let (mut refusals, left) = without_ruby(compiler, node, catalog, schedules);
+    refusals.extend(unrealized(compiler, catalog));
     let mut in_ruby = OrderedMap::<Str, Vec<Declaration>>::default();
     for declared in left {
         let of_type = in_ruby.entry(declared.type_name.clone()).or_default();
@@ -46,6 +47,12 @@ pub(crate) fn find(
         }
     }
     Ok(refusals)
+}
+
+/// The relationships that lead out of a catalog which `compiler` has just made.
+pub fn unrealized(compiler: &Compiler, catalog: &Catalog) -> impl Iterator<Item = Refusal> + use<> {
+    let faults = compiler.unrealized_relationships(catalog).into_iter();
+    faults.map(|(resource, error)| Refusal { resource, error })
 }
 
 /// The refusals that need no Ruby, and the resources that only their Ruby type can judge. With
@@ -66,10 +73,15 @@ pub fn without_ruby(
     };
     let mut refusals = Vec::new();
     let mut in_ruby = Vec::new();
-    for resource in catalog.resources.iter().filter(|each| !is_container(each)) {
+    for resource in &catalog.resources {
         let mut declared = Declaration::from(resource.clone());
-        declared.description = environment.description(&declared.type_name);
         defer_stand_ins(&mut declared);
+        if is_container(resource) {
+            let problem = bunraku_types::validate_metaparameters(&declared).err();
+            refusals.extend(problem.map(|problem| Refusal::of(&declared, problem)));
+            continue;
+        }
+        declared.description = environment.description(&declared.type_name);
         if let Err(problem) = agent
             .validate(&declared)
             .and_then(|()| validate_purge(compiler, &declared))

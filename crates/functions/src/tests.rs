@@ -171,6 +171,7 @@ fn environment(folder: &Path, strict: Strictness, code: String) -> Result<Arc<En
         project: None,
         tasks: false,
         is_served: false,
+        rereads_data: false,
         reported_folder: None,
         library: Library {
             twin: twin_named_in,

@@ -18,6 +18,8 @@ pub(crate) struct KeptCatalog {
     pub node: Node,
     catalog: Catalog,
     names: Names,
+    /// A relationship with a resource that stayed virtual, which only the compile knew of.
+    unrealized: Option<refusals::Refusal>,
     /// Made at first need.
     relations: Option<Relations>,
 }
@@ -105,6 +107,7 @@ impl KeptCatalog {
         Self {
             environment: compiler.environment().clone(),
             node,
+            unrealized: refusals::unrealized(&compiler, &catalog).next(),
             names: Names {
                 indexes: references.zip(0..).collect(),
                 directory: compiler.into_directory(),
@@ -203,7 +206,8 @@ impl KeptCatalog {
         let (refused, left) = refusals::without_ruby(compiler, &self.node, &self.catalog, None);
         let in_ruby = left.iter().map(|declared| self.find(&declared.reference));
         let in_ruby: Value = in_ruby.collect::<Result<_>>()?;
-        Ok(vec![refused.first().map(failure::of_resource).into(), in_ruby].into())
+        let first = refused.first().or(self.unrealized.as_ref());
+        Ok(vec![first.map(failure::of_resource).into(), in_ruby].into())
     }
 
     pub fn relations(&mut self) -> &Relations {

@@ -48,6 +48,8 @@ pub(crate) fn options(request: &EnvironmentRequest, bare: &Settings) -> Result<E
         // A spec may stop in a debugger.
         plugin_timeout: None,
         plugin_cache: None,
+        // A spec may write them.
+        rereads_data: true,
         ..usual
     })
 }
@@ -60,10 +62,7 @@ pub(crate) fn open(options: EnvironmentOptions, process: &RunProcess) -> Result<
 
 /// An environment keeps the aliases that it has met, so such code needs one of its own.
 pub(crate) fn defines_alias(code: &Arc<Source>) -> bool {
-    let mut words = code
-        .text()
-        .split(|letter: char| letter.is_whitespace() || letter == ';');
-    if !words.any(|word| word == "type") {
+    if !code.text().contains("type") {
         return false;
     }
     let options = bunraku_syntax::Options {

@@ -323,3 +323,46 @@ fn each_role_compiles_with_the_data_of_its_repository() {
     let specs = sandbox.finish(&mut command_in(&sandbox, "site", ""));
     specs.says(1, &["there are no specs"]);
 }
+
+#[test]
+fn compile_refuses_what_every_agent_refuses() {
+    let body = "
+        ['@notify { a: } notify { b: require => Notify[a] }',
+         '@@notify { a: } notify { b: } -> Notify[a]',
+         'define d {} d { a: loglevel => nope }'].each do |code|
+          context(code) { let(:pre_condition) { code }; it { is_expected.to compile } }
+        end";
+    let said = [
+        "3 examples, 3 failures",
+        "Could not retrieve dependency 'Notify[a]' of Notify[b]",
+    ];
+    examples("", body).says(1, &said);
+}
+
+#[test]
+fn an_example_sees_nothing_that_an_earlier_one_left() {
+    let body = r##"
+        { 'one' => 'Integer', 'other' => 'String' }.each do |text, type|
+          context(text) do
+            before { File.write('t.erb', text) }
+            let(:pre_condition) { "notify{q:}type Own = #{type} notify { \"${1 =~ Own}\": }" }
+            it { is_expected.to contain_notify((type == 'Integer').to_s) }
+          end
+          context("#{text} template") do
+            before { File.write('t.erb', text) }
+            let(:facts) { { text: text } }
+            let(:pre_condition) { "notify { template('#{Dir.pwd}/t.erb'): }" }
+            it { is_expected.to contain_notify(text) }
+          end
+        end"##;
+    examples("", body).says(0, &["4 examples, 0 failures"]);
+}
+
+#[test]
+fn a_fork_reports_no_coverage_of_its_own() {
+    let spec = "require 'spec_helper'
+        describe('a') { it('passes') {}; after(:all) { RSpec::Puppet::Coverage.report!(100) } }
+        describe('b') { it('passes') {} }";
+    let sandbox = shop(&[("shop/spec/own_spec.rb", spec)]);
+    test(&sandbox, "-j2 spec/own_spec.rb").says(1, &["after(:suite)"]);
+}

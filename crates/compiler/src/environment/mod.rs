@@ -71,6 +71,8 @@ pub struct EnvironmentOptions {
     pub tasks: bool,
     /// It is a server's. Its files are watched, and each program gets a process group of its own.
     pub is_served: bool,
+    /// Data and templates may change between compiles, although it is no server's.
+    pub rereads_data: bool,
     pub strict: Strictness,
     pub strict_variables: bool,
     /// Whether twins and in-process ERB may stand in for Ruby.
@@ -131,6 +133,11 @@ impl Environment {
         } else {
             Watch::default()
         });
+        let data_model = if options.rereads_data {
+            Watch::new(Release::default())
+        } else {
+            files.blank()
+        };
         let conf = conf::Conf::read(&options.folder, &options.settings, &files)?;
         let default_modulepath = || {
             let mut folders = vec![options.folder.join("modules")];
@@ -154,7 +161,11 @@ impl Environment {
             .path("config_version")
             .filter(|command| *command != options.folder);
         Ok(Self {
-            hiera: crate::lookup::store(&options, conf.text("environment_data_provider"), &files),
+            hiera: crate::lookup::store(
+                &options,
+                conf.text("environment_data_provider"),
+                &data_model,
+            ),
             config_version: config_version.map(|command| command.to_string_lossy().into_owned()),
             options,
             modulepath,
@@ -164,7 +175,7 @@ impl Environment {
             modules: OnceLock::new(),
             main: OnceLock::new(),
             units: Memo::default(),
-            templates: Arc::new(Templates::new(&files)),
+            templates: Arc::new(Templates::new(&data_model)),
             heritage: Arc::default(),
             functions: Memo::default(),
             types: Memo::default(),

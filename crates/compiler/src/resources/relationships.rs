@@ -1,7 +1,7 @@
 //! Arrows, and the check that every relationship names a resource.
 
-use bunraku_base::{Location, Map, Result, bail, error, with_stack};
-use bunraku_catalog::Reference;
+use bunraku_base::{Diagnostic, Location, Map, Result, bail, error, with_stack};
+use bunraku_catalog::{Catalog, Reference};
 use bunraku_syntax::ast::Arrow;
 use bunraku_value::{Array, Value};
 
@@ -246,5 +246,40 @@ impl ResourceTable {
             }
         }
         Ok(())
+    }
+}
+
+impl Compiler {
+    /// The relationships of `catalog`, which this has just made, that name a resource which stayed
+    /// virtual. Puppet compiles them, and every agent refuses them.
+    pub fn unrealized_relationships(&self, catalog: &Catalog) -> Vec<(Reference, Diagnostic)> {
+        if !self.resources.iter().any(|resource| resource.is_virtual) {
+            return Vec::new();
+        }
+        let is_virtual = |target: &Reference| {
+            let found = self.resources.find(target).ok().flatten();
+            found.is_some_and(|id| self.resources[id].is_virtual)
+        };
+        let mut faults = Vec::new();
+        for resource in &catalog.resources {
+            let own = &resource.reference;
+            for name in RELATIONSHIP_ATTRIBUTES {
+                let texts = resource
+                    .parameters
+                    .get(name)
+                    .map_or(&[][..], Value::as_slice);
+                let targets = texts
+                    .iter()
+                    .filter_map(|text| Reference::parse(text.as_str()?));
+                for target in targets.filter(is_virtual) {
+                    let error = error!("{own}: its {name} names {target}, which stays virtual")
+                        .at(resource.location.clone())
+                        .hint("realize or collect it")
+                        .phrased(format!("Could not retrieve dependency '{target}' of {own}"));
+                    faults.push((own.clone(), error));
+                }
+            }
+        }
+        faults
     }
 }

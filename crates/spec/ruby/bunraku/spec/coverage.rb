@@ -18,6 +18,9 @@ module Bunraku
 
       attr_accessor :filters, :filters_regex
 
+      # Set in a fork, which sees only some of the examples.
+      attr_writer :partial
+
       def initialize
         @touched = {}
         @filters = ['Stage[main]', 'Class[Settings]', 'Class[main]', 'Node[default]']
@@ -45,7 +48,7 @@ module Bunraku
 
       # The pattern is for the title.
       def add_filter_regex(type, pattern)
-        raise ArgumentError, 'pattern argument must be a Regexp' unless pattern.is_a?(Regexp)
+        raise ArgumentError, "add_filter_regex needs a Regexp, not #{pattern.inspect}" unless pattern.is_a?(Regexp)
 
         filters_regex << [Puppet::Resource.capitalize(type), pattern]
       end
@@ -70,6 +73,8 @@ module Bunraku
       end
 
       def results
+        raise 'coverage is whole only in after(:suite) or at_exit; ask for it there, or run with -j 1' if @partial
+
         counted = @touched.reject { |reference, _| filtered?(reference) }
         untouched = counted.reject { |_, is_touched| is_touched }.keys
         touched = counted.size - untouched.size

@@ -7,7 +7,7 @@ module Bunraku
       class Compile
         include OfCatalog
 
-        # The compiler refuses a relationship with a resource that is not there, so this adds nothing.
+        # A relationship with a resource that is not in the catalog fails in any case.
         def with_all_deps
           self
         end

@@ -61,6 +61,7 @@ module Bunraku
         @indexes = subjects.each_with_index.with_object({}.compare_by_identity) { |(one, at), all| all[one] = at }
         @unsent = []
         @sent_at = 0
+        Coverage.instance.partial = true
         run_groups(groups, forwarding_reporter)
         send_event([:coverage, Coverage.instance.state], at_once: true)
         is_complete = true
