@@ -13,6 +13,7 @@ from .site import CODEDIR, Content, Site, merged
 
 ROLES = CONFORMANCE / "sites" / "ronin" / "roles.txt"
 ENVIRONMENT = f"{CODEDIR}/environments/production"
+MODULEPATH = "standins:modules:r10k_modules:$basemodulepath"
 # A part of a role's name, the kernel's release, and that of macOS.
 MACS = [("1015", "19.6.0", "10.15"), ("1400", "23.6.0", "14"), ("", "24.3.0", "15")]
 LOOKUP = re.compile(r"""(?:lookup|alias)\(\s*['"]([\w:.-]+)['"],?\s*\)""")
@@ -62,7 +63,7 @@ def node_name(role: str) -> str:
 
 
 def secrets(code: Path) -> Json:
-    """A text for each dotted key that the code or its data looks up. The public data comes after."""
+    """A text for each dotted key that the code or its data looks up."""
     files = [*code.glob("modules/**/*.pp"), *code.glob("data/**/*.yaml")]
     texts = "".join(file.read_text() for file in sorted(files))
     public = "".join(file.read_text() for file in code.glob("data/**/*.yaml"))
@@ -86,7 +87,7 @@ def describe(code: Path) -> Site:
         f"node '{node_name(role)}' {{ include roles_profiles::roles::{role} }}\n" for role in roles
     ]
     files: dict[str, Content] = {
-        f"{ENVIRONMENT}/environment.conf": "modulepath = standins:modules:r10k_modules:$basemodulepath\n",
+        f"{ENVIRONMENT}/environment.conf": f"modulepath = {MODULEPATH}\n",
         # The real module of this name asks a Vault server.
         f"{ENVIRONMENT}/standins/vault_secrets/README": "",
         f"{ENVIRONMENT}/manifests/with_nodes.pp": "".join(definitions),

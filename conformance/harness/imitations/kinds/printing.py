@@ -23,7 +23,9 @@ def formats(dice: Dice) -> dict[Code, object]:
 def conversion(dice: Dice) -> Probe:
     """A number as text, with each sign, gap and prefix."""
     start = dice.one_of("", "", "+", "-") + dice.one_of("", "", "", " ", "\t", "\n", " \r")
-    digits = dice.one_of("", "", "0", "0x", "0X", "0b", "0B") + dice.one_of(*"1178", "10", "01", "f")
+    digits = dice.one_of("", "", "0", "0x", "0X", "0b", "0B") + dice.one_of(
+        *"1178", "10", "01", "f"
+    )
     end = dice.one_of("", "", "", "", ".5", ".0", "e2", "E-1", ".0e1", " ")
     name = dice.one_of("Integer", "Float", "Numeric")
     radix = dice.one_of([], [], [2], [8], [10], [16]) if name == "Integer" else []
