@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Log, Result, Source};
+use bunraku_base::{Log, Result, Source, error};
 use bunraku_compiler::{Compiler, Portable};
 use bunraku_plan::{Action, ActionOptions, Failure, Fallible, Outcome, ResultSet, Session, Target};
 use bunraku_value::{Value, hash};
@@ -228,6 +228,12 @@ impl Runner<'_> {
         let task = self.session.task(name)?;
         let mut compiler = self.session.compiler()?;
         let given = parameters.read(|name| task.parameter_type(name, &mut compiler))?;
+        // Bolt takes these for options of `run_task`, so `_noop=true` must not reach the task.
+        let mut names = given.keys().filter_map(Value::as_str);
+        if let Some(option) = names.find(|name| name.starts_with('_')) {
+            let error = error!("'{option}' is not supported as a parameter");
+            return Err(error.hint("use a flag, such as --noop or --run-as").into());
+        }
         // Under `undef` stand the parameters for every target.
         let parameters = hash! { Value::Undef => task.checked(&given, noop, &mut compiler)? };
         self.act(

@@ -186,6 +186,8 @@ fn failures_have_a_kind() {
 fn tasks_check_their_parameters_and_their_line_ends() {
     let sandbox = Sandbox::new(&PROJECT);
     bolt(&sandbox, &words("task run site::echo -t web1 word=007 n=3")).says(0, &["007|3"]);
+    let with_option = words("task run site::echo -t web1 word=a n=3 _noop=true");
+    bolt(&sandbox, &with_option).says(1, &["'_noop' is not supported", "--noop"]);
     bolt(
         &sandbox,
         &words("task run site::echo -t web1 word=a n=many"),
