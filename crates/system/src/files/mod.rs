@@ -2,12 +2,13 @@
 //!
 //! A [`Place`] is a name in an open folder, and all changes go through one. `status` describes what
 //! is there, `tree` lists and removes what is below, and `replace` puts new content there in one
-//! step. `locks` keeps other processes out. `watch`, `kept` and `release` serve those who keep what
-//! they have read.
+//! step. `locks` keeps other processes out. `watch`, `notices`, `kept` and `release` serve those who
+//! keep what they have read.
 
 mod glob;
 mod kept;
 mod locks;
+mod notices;
 mod patterns;
 mod place;
 mod release;
@@ -31,7 +32,7 @@ pub use locks::{FolderLock, LockAttempt, PidLock};
 pub use patterns::Patterns;
 pub use place::Place;
 pub use release::{Release, moved};
-pub use replace::{Access, Replacement, edit_file, read_file, write_private};
+pub use replace::{Access, Replacement, edit_file, edit_managed_file, read_file, write_private};
 pub use status::{DiskSpace, Kind, Stamp, Status};
 pub use watch::{Presence, Watch};
 

@@ -2,19 +2,21 @@
 //!
 //! A stamp alone would miss an edit within one tick of the file system's clock. So the content is
 //! compared too, until the same stamp has been seen for longer than any tick. Only our own steady
-//! clock counts for that, since a file server's may be off.
+//! clock counts for that, since a file server's may be off. Where the kernel tells of changes, a file
+//! is looked at once in each [`Lull`].
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use bunraku_base::{Map, Result, Set, Source, read_bounded};
 use parking_lot::RwLock;
 
+use super::notices::{self, Lull};
 use super::release::moved;
 use super::{Release, Stamp};
 
@@ -89,6 +91,8 @@ struct Sighting {
     since: Instant,
     /// The stamp alone will show any change.
     is_settled: AtomicBool,
+    /// The number of the last lull in which it was covered, and then found to hold.
+    held_in: AtomicU64,
 }
 
 fn digest(found: &impl Hash) -> u64 {
@@ -123,7 +127,19 @@ impl Aspect {
 }
 
 impl Sighting {
-    fn holds(&self, aspect: Aspect, path: &Path) -> bool {
+    fn holds(&self, aspect: Aspect, path: &Path, lull: Option<Lull>) -> bool {
+        if lull == Some(Lull(self.held_in.load(Ordering::Relaxed))) {
+            return true;
+        }
+        let covered_in = lull.filter(|_| notices::cover(path, aspect == Aspect::Names));
+        let holds = self.is_as_on_disk(aspect, path);
+        if holds && let Some(Lull(number)) = covered_in {
+            self.held_in.store(number, Ordering::Relaxed);
+        }
+        holds
+    }
+
+    fn is_as_on_disk(&self, aspect: Aspect, path: &Path) -> bool {
         if aspect.stamp_at(path) != self.stamp {
             return false;
         }
@@ -154,6 +170,7 @@ impl Seen {
             digest,
             since: Instant::now(),
             is_settled: AtomicBool::new(false),
+            held_in: AtomicU64::new(0),
         };
         let entry = self.sightings.entry((aspect, path.to_owned()));
         self.is_spoilt |= entry.or_insert_with(sighting).digest != digest;
@@ -320,10 +337,11 @@ impl Watch {
         let Some(seen) = self.seen.as_ref().map(RwLock::read) else {
             return true;
         };
+        let lull = Lull::current();
         let mut sightings = seen.sightings.iter();
         !seen.is_spoilt
             && seen.searches.iter().all(|(again, known)| again() == *known)
-            && sightings.all(|((aspect, path), sighting)| sighting.holds(*aspect, path))
+            && sightings.all(|((aspect, path), sighting)| sighting.holds(*aspect, path, lull))
     }
 
     /// A watch for `release`, if all that was seen below `from` is the same below `to`, and all
@@ -368,8 +386,11 @@ mod tests {
         for name in ["missing", "deep/er/missing", "dangling"] {
             assert!(!watch.is_file(&root.join(name)));
         }
+        assert!(watch.holds());
         change(root).unwrap();
-        watch.holds()
+        let holds = watch.holds();
+        assert_eq!(watch.holds(), holds);
+        holds
     }
 
     #[test]
