@@ -5,7 +5,7 @@ use bunraku_catalog::Reference;
 use bunraku_fileserving::FileQuery;
 use bunraku_ruby::Question;
 use bunraku_ruby::protocol::{DeclaredResource, RunQuestion, SourceContent, SourceMetadata, Topic};
-use bunraku_system::{Access, edit_file, read_file};
+use bunraku_system::{Access, edit_managed_file, read_file};
 use bunraku_types::builtin::schedule::Schedule;
 use bunraku_value::Value;
 
@@ -74,7 +74,7 @@ fn answer_of_run(link: &Link, question: &RunQuestion, cx: &Context) -> Result<Va
             mode,
         } => {
             let content = content.as_bytes().unwrap_or_default();
-            edit_file(path.as_str(), content, Access::mode(mode & 0o7777))?;
+            edit_managed_file(path.as_str(), content, Access::mode(mode & 0o7777))?;
             Value::Undef
         }
     })

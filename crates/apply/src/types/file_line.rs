@@ -1,7 +1,7 @@
 //! The twin of stdlib's `file_line`, which keeps one line in a file, or out of it.
 
 use bunraku_base::{Regex, Result, Str, bail, error};
-use bunraku_system::{Access, edit_file, read_file};
+use bunraku_system::{Access, edit_managed_file, read_file};
 use bunraku_value::Value;
 
 use super::provided;
@@ -223,6 +223,6 @@ impl Instance for FileLine {
         } else {
             self.without_line()?
         };
-        edit_file(self.path.as_str(), &content, Access::mode(0o644))
+        edit_managed_file(self.path.as_str(), &content, Access::mode(0o644))
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use bunraku_base::{Regex, Result, Str};
-use bunraku_system::{Access, checksum, edit_file, read_file};
+use bunraku_system::{Access, checksum, edit_managed_file, read_file};
 use bunraku_types::twins::ini_setting::VALUE_LISTS;
 use bunraku_value::Value;
 use bunraku_value::text::{escape_regexp, strip};
@@ -291,7 +291,7 @@ impl IniSetting {
             .into_iter()
             .flat_map(|line| line.into_iter().chain([b'\n']))
             .collect();
-        edit_file(self.path.as_str(), &content, Access::mode(0o644))
+        edit_managed_file(self.path.as_str(), &content, Access::mode(0o644))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Result, Str, bail, error};
-use bunraku_system::{Access, Place, Status, accounts, edit_file};
+use bunraku_system::{Access, Place, Status, accounts, edit_managed_file};
 use bunraku_types::builtin::ssh_authorized_key::KEY_TYPES;
 use bunraku_value::Value;
 
@@ -134,7 +134,7 @@ fn write_as_user(path: &str, content: &[u8], user: &accounts::User) -> Result<()
         {
             Place::open(folder)?.make_directory(0o700)?;
         }
-        edit_file(path, content, Access::mode(FORMAT.mode))?;
+        edit_managed_file(path, content, Access::mode(FORMAT.mode))?;
         set_mode(path)
     })
 }
@@ -156,7 +156,7 @@ fn write_as_root(path: &str, content: &[u8], user: &accounts::User) -> Result<()
             );
         }
     }
-    edit_file(path, content, Access::mode(FORMAT.mode))?;
+    edit_managed_file(path, content, Access::mode(FORMAT.mode))?;
     let group = accounts::group(&user.name)?.map(|group| group.gid);
     if let Some(file) = Place::find_target(path)? {
         file.set_owner(Some(user.uid), group)?;

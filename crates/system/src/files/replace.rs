@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use bunraku_base::{Result, bail, error};
 use parking_lot::Mutex;
-use rustix::fs::{self, FlockOperation, Mode, OFlags, XattrFlags};
+use rustix::fs::{self, AtFlags, FlockOperation, Mode, OFlags, XattrFlags};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::place::ids;
@@ -178,17 +178,28 @@ impl Place {
         !self.is_mount_point() && (crate::accounts::is_root() || attempt().is_ok())
     }
 
+    /// Whether the file has other names, in a folder where no other user can have planted this one.
+    fn is_hard_link(&self) -> bool {
+        let is_ours = |owner| owner == 0 || owner == crate::accounts::effective_user();
+        let file = fs::statat(&self.directory, &self.name, AtFlags::SYMLINK_NOFOLLOW);
+        file.is_ok_and(|file| file.st_nlink > 1 && Status::from(file).kind == Kind::File)
+            && fs::fstat(&self.directory)
+                .is_ok_and(|folder| is_ours(folder.st_uid) && folder.st_mode & 0o022 == 0)
+    }
+
+    fn overwrite(&self, content: &[u8]) -> Result<()> {
+        let flags = OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let opened = fs::openat(&self.directory, &self.name, flags, Mode::empty());
+        let mut file = File::from(self.checked("write", opened)?);
+        self.checked("write", file.write_all(content))?;
+        self.checked("write", file.set_len(content.len() as u64))
+    }
+
     /// Replaces the content. A file keeps its owner, mode and attributes; a new one gets `access`.
     pub fn rewrite(&self, content: &[u8], access: Access) -> Result<()> {
         let old = self.status()?.filter(|status| status.kind == Kind::File);
         if old.is_some_and(|old| !self.can_be_replaced(&old)) {
-            let flags = OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-            let mut file = File::from(self.checked(
-                "write",
-                fs::openat(&self.directory, &self.name, flags, Mode::empty()),
-            )?);
-            self.checked("write", file.write_all(content))?;
-            return self.checked("write", file.set_len(content.len() as u64));
+            return self.overwrite(content);
         }
         let mut replacement = Replacement::beside(self)?;
         self.checked("write", replacement.file.write_all(content))?;
@@ -278,15 +289,26 @@ pub fn read_file(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
 
 /// Rewrites the file at the end of `path`'s links.
 pub fn edit_file(path: impl AsRef<Path>, content: &[u8], access: Access) -> Result<()> {
-    let place = Place::open(&path)?.follow()?;
-    place
-        .ok_or_else(|| {
-            error!(
-                "{} is a link into a folder that does not exist",
-                path.as_ref().display()
-            )
-        })?
-        .rewrite(content, access)
+    target_of(path.as_ref())?.rewrite(content, access)
+}
+
+/// As [`edit_file`], for a file that Puppet writes in place: its other hard links change too.
+pub fn edit_managed_file(path: impl AsRef<Path>, content: &[u8], access: Access) -> Result<()> {
+    let place = target_of(path.as_ref())?;
+    if place.is_hard_link() {
+        return place.overwrite(content);
+    }
+    place.rewrite(content, access)
+}
+
+fn target_of(path: &Path) -> Result<Place> {
+    let place = Place::open(path)?.follow()?;
+    place.ok_or_else(|| {
+        error!(
+            "{} is a link into a folder that does not exist",
+            path.display()
+        )
+    })
 }
 
 /// Writes one of our own files, such as a report, and makes its folder. The file is never more open
@@ -338,6 +360,22 @@ mod tests {
             Place::open(yard.path()).unwrap().names().unwrap(),
             [".bunraku-notes", "file"]
         );
+    }
+
+    #[test]
+    fn a_managed_hard_link_stays_one_unless_it_may_have_been_planted() {
+        use std::os::unix::fs::PermissionsExt;
+
+        for (mode, expected) in [(0o755, "new"), (0o777, "older")] {
+            let yard = tempfile::tempdir().unwrap();
+            let [first, second] = ["first", "second"].map(|name| yard.path().join(name));
+            std::fs::write(&first, "older").unwrap();
+            std::fs::hard_link(&first, &second).unwrap();
+            std::fs::set_permissions(&yard, std::fs::Permissions::from_mode(mode)).unwrap();
+            edit_managed_file(&first, b"new", Access::mode(0o644)).unwrap();
+            assert_eq!(std::fs::read_to_string(first).unwrap(), "new");
+            assert_eq!(std::fs::read_to_string(second).unwrap(), expected);
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ mod record;
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str};
-use bunraku_system::{Access, edit_file};
+use bunraku_system::{Access, edit_managed_file};
 use bunraku_value::Value;
 
 pub use self::file::{back_up, lines, with_header};
@@ -263,6 +263,9 @@ impl Instance for Entry {
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         let access = Access::mode(self.format.mode);
-        self.store(&|path, content| edit_file(path, content, access), cx)
+        self.store(
+            &|path, content| edit_managed_file(path, content, access),
+            cx,
+        )
     }
 }

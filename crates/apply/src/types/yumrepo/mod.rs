@@ -6,7 +6,7 @@ mod layout;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Level, Result, Str};
-use bunraku_system::{Access, Place, edit_file};
+use bunraku_system::{Access, Place, edit_managed_file};
 use bunraku_types::builtin::yumrepo::{DESCRIPTION, SWITCH};
 use bunraku_types::{AttributeDescription, Role};
 use bunraku_value::{Value, text};
@@ -109,7 +109,7 @@ fn write(path: &Path, ini: &Ini) -> Result<()> {
     if ini.names().next().is_none() {
         return Place::open(path)?.remove();
     }
-    edit_file(path, &ini.to_bytes(), Access::mode(MODE))
+    edit_managed_file(path, &ini.to_bytes(), Access::mode(MODE))
 }
 
 /// Like Puppet, gives all of yum's files one mode. Unlike it, opens none that holds a password.
