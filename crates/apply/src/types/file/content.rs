@@ -101,6 +101,13 @@ impl File {
             let has_content = metadata.kind == FileKind::File || metadata.follows_links;
             return Ok(has_content.then(|| metadata.checksum.clone()));
         }
+        // Such content is text, but never replaces the very content that it is the checksum of.
+        if let Some(given) = self.wanted.content_checksum()
+            && let Some(status) = self.status.filter(|status| status.kind == Kind::File)
+            && checksum::of_file(checksum::split(given).0, &self.place()?, &status)? == given
+        {
+            return Ok(Some(given.into()));
+        }
         let Some(mut digester) = Digester::new(kind) else {
             return Ok(None);
         };

@@ -2,6 +2,7 @@
 
 use bunraku_base::{Level, Result, Str, bail};
 use bunraku_fileserving::FileQuery;
+use bunraku_system::checksum::Digester;
 use bunraku_types::builtin::file::{self, Ensure, Mode};
 use bunraku_value::Value;
 
@@ -117,6 +118,15 @@ impl Wanted {
         self.ensures.first().copied()
     }
 
+    /// The content, if it is a checksum, as `resource file` prints it.
+    pub fn content_checksum(&self) -> Option<&str> {
+        let text = self.content.as_ref()?.as_str()?;
+        let (kind, digest) = text.strip_prefix('{')?.split_once('}')?;
+        let is_digest = digest.len() == Digester::new(kind)?.hex_length()
+            && digest.bytes().all(|digit| digit.is_ascii_hexdigit());
+        is_digest.then_some(text)
+    }
+
     /// Whether the path itself is to be a link.
     pub fn is_link(&self) -> bool {
         match self.ensure() {
@@ -135,6 +145,15 @@ impl Wanted {
             && cx.resources.get("Filebucket", name).is_none()
         {
             bail!("backup names Filebucket[{name}], which is not in the catalog");
+        }
+        if self.content_checksum().is_some() {
+            cx.say(
+                Level::Warning,
+                format_args!(
+                    "the content is a checksum, which Puppet would look up in a filebucket. It is \
+                     written as text, unless the file has that checksum"
+                ),
+            );
         }
         if self.recurse != Recurse::No {
             return Ok(());

@@ -179,6 +179,18 @@ fn a_source_that_is_not_there_fails_unless_the_checksum_is_met() {
 }
 
 #[test]
+fn content_that_is_a_checksum_never_replaces_what_it_stands_for() {
+    let machine = machine(&[("out/f", "hello\n")]);
+    let hello = "{sha256}5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03";
+    let code = format!("file {{ 'ROOT/out/f': content => '{hello}' }}");
+    machine.apply(&code).says(0, &["is a checksum"]);
+    assert_eq!(machine.read("out/f"), "hello\n");
+    machine.write("out/f", "other");
+    machine.apply(&code).says(2, &["is a checksum"]);
+    assert_eq!(machine.read("out/f"), hello);
+}
+
+#[test]
 fn a_bucket_is_local_unless_its_path_is_false() {
     let machine = machine(&[("out/f", "old")]);
     machine.converge(
