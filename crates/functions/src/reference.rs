@@ -10,9 +10,6 @@ const HEAD: &str = "# Functions
 These are built in. A parameter with a default can be left out, `*` takes any number of \
 arguments, and `$block` is
 the lambda. A signature's first argument can also stand before a dot: `$list.join(',')`.
-
-This page is generated from the declarations in `crates/functions`: run `UPDATE_DOCS=1 \
-cargo test -p bunraku-functions`.
 ";
 
 const DIFFERENCES: &str = "

@@ -205,6 +205,12 @@ impl Settings {
         self.is_given(key.setting)
     }
 
+    /// Its text as it was given, or that of its default.
+    pub fn written<K>(&self, key: Key<K>) -> Str {
+        let given = self.given(key.setting).cloned();
+        given.unwrap_or_else(|| self.default_of(key.setting))
+    }
+
     fn is_given(&self, setting: &Setting) -> bool {
         self.given(setting).is_some()
     }

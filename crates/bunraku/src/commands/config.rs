@@ -1,8 +1,13 @@
 //! `config print`, `config set` and `config delete`.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use bunraku_base::{CollectedLog, Log, Result, bail, error};
-use bunraku_settings::{ConfigFile, Section, Settings};
-use bunraku_value::Hash;
+use bunraku_compiler::Manifest;
+use bunraku_settings::{ConfigFile, Section, Settings, keys};
+use bunraku_site::environments;
+use bunraku_value::{Hash, Value};
 
 use super::{Invocation, Subcommand};
 use crate::output::{self, Format, RenderAs};
@@ -82,10 +87,7 @@ pub fn print(settings: &Settings, names: &[impl AsRef<str>], format: Format) -> 
     names.sort_unstable();
     let mut values = Hash::default();
     for &name in &names {
-        let value = settings
-            .value(name)
-            .ok_or_else(|| bunraku_settings::unknown(name))?;
-        values.insert(name, value);
+        values.insert(name, shown(settings, name)?);
     }
     if format.is_structured() {
         return format.print(&values.into());
@@ -98,4 +100,40 @@ pub fn print(settings: &Settings, names: &[impl AsRef<str>], format: Format) -> 
         text += &format!("{}\n", value.to_s());
     }
     output::print(&text)
+}
+
+/// Puppet asks the environment for three settings, and shows two as they are written.
+fn shown(settings: &Settings, name: &str) -> Result<Value> {
+    let environment = || environments::find(settings, &settings.get(keys::ENVIRONMENT));
+    let text_of = |path: &PathBuf| path.to_string_lossy().into_owned();
+    Ok(
+        if name == keys::MODULEPATH.name()
+            && let Some(found) = environment()?
+        {
+            Vec::from_iter(found.modulepath.iter().map(text_of))
+                .join(":")
+                .into()
+        } else if name == keys::MANIFEST.name()
+            && let Some(found) = environment()?
+        {
+            match &found.manifest {
+                Manifest::Path(path) => text_of(path).into(),
+                _ => "no_manifest".into(),
+            }
+        } else if name == keys::CONFIG_VERSION.name()
+            && let Some(found) = environment()?
+        {
+            found.config_version.clone().unwrap_or_default().into()
+        } else if name == keys::SERVER_LIST.name() {
+            settings.written(keys::SERVER_LIST).into()
+        } else if name == keys::MAXWAITFORCERT.name()
+            && settings.get(keys::MAXWAITFORCERT) == Duration::MAX
+        {
+            "unlimited".into()
+        } else {
+            settings
+                .value(name)
+                .ok_or_else(|| bunraku_settings::unknown(name))?
+        },
+    )
 }

@@ -50,7 +50,7 @@ enum Action {
 
 impl Subcommand for Node {
     const NAME: &str = "node";
-    const ABOUT: &str = "List the nodes of a server, or deactivate them";
+    const ABOUT: &str = "List, show, deactivate or clean the nodes of a server";
     const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {

@@ -18,6 +18,21 @@ fn the_name_of_the_link_chooses_the_version() {
 }
 
 #[test]
+fn the_environment_has_the_last_word_on_its_settings() {
+    let conf = "modulepath = site:$basemodulepath\nconfig_version = v.sh";
+    let sandbox = Sandbox::new(&[("environments/production/environment.conf", conf)]);
+    let names = "config_version manifest maxwaitforcert modulepath server_list";
+    assert_eq!(
+        sandbox.run_line(&format!("config print {names}")).ok(),
+        "config_version = ROOT/environments/production/v.sh
+manifest = ROOT/environments/production/manifests
+maxwaitforcert = unlimited
+modulepath = ROOT/environments/production/site:ROOT/modules
+server_list = \n"
+    );
+}
+
+#[test]
 fn a_flag_beats_a_section_and_a_section_beats_main() {
     let sandbox = Sandbox::new(&[("etc/puppet.conf", CONF)]);
     let table = [
