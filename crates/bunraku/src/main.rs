@@ -3,6 +3,7 @@
 //! `cli` takes the arguments to one of the `commands`, with the settings that `flags` finds among
 //! them. All that a person sees goes through `output`.
 
+mod allocator;
 mod cli;
 mod commands;
 mod flags;
@@ -13,7 +14,7 @@ mod unsupported;
 use std::process::ExitCode;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> ExitCode {
     cli::run(std::env::args_os().collect()).into()

@@ -5,13 +5,12 @@ use bunraku_compiler::Flow;
 use bunraku_compiler::function::Body::{Compiling, Pure};
 use bunraku_compiler::function::{CompileCall, PureCall, Twin};
 use bunraku_value::ruby::{self, Separator};
-use bunraku_value::{Base64, Hash, Value, hash};
-use hmac::{Hmac, Mac};
+use bunraku_value::{Hash, Value, hash};
 use md5::Md5;
 use sha1::{Digest, Sha1};
-use sha2::Sha256;
 
-const SCRAM_ROUNDS: u32 = 4096;
+use super::scram;
+
 const MYSQL_PASSWORD: &[&str] =
     &["(Variant[String, Sensitive[String]] $password, Boolean $sensitive = false)"];
 
@@ -170,7 +169,9 @@ fn postgresql_password(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
         _ if Regex::new(r"^(md5[0-9a-f]{32}$|SCRAM-SHA-256\$)")?.is_match(password)? => {
             Some(password.into())
         }
-        Some("scram-sha-256") => scram(password, call.argument(4).as_str().unwrap_or(user)),
+        Some("scram-sha-256") => {
+            scram::verifier(password, call.argument(4).as_str().unwrap_or(user))
+        }
         name if name == Some("md5") || method.is_undef() => {
             let digest = Md5::digest([password, user].concat());
             Some(format!("md5{}", hex::encode(digest)))
@@ -178,28 +179,6 @@ fn postgresql_password(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
         _ => None,
     };
     Ok(hashed.map(|hashed| secret(hashed, call.argument(2))))
-}
-
-/// The verifier that PostgreSQL stores for SCRAM-SHA-256.
-fn scram(password: &str, salt: &str) -> Option<String> {
-    let key =
-        pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(password.as_bytes(), salt.as_bytes(), SCRAM_ROUNDS);
-    let signed = |text: &str| {
-        Some(
-            Hmac::<Sha256>::new_from_slice(&key)
-                .ok()?
-                .chain_update(text)
-                .finalize()
-                .into_bytes(),
-        )
-    };
-    let client = Sha256::digest(signed("Client Key")?);
-    let server = signed("Server Key")?;
-    let [salt, client, server] =
-        [salt.as_bytes(), &client, &server].map(|bytes| Base64::Strict.encode(bytes));
-    Some(format!(
-        "SCRAM-SHA-256${SCRAM_ROUNDS}:{salt}${client}:{server}"
-    ))
 }
 
 /// From a line of `pg_hba.conf`.

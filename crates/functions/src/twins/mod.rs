@@ -28,6 +28,7 @@ mod hashes;
 mod openstack;
 mod random;
 mod resources;
+mod scram;
 mod serialization;
 mod servers;
 mod strings;

@@ -35,17 +35,23 @@ fn first_to_escape(bytes: &[u8]) -> Option<usize> {
     let below =
         |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
     let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
+    let first_in = |word: &[u8; 8]| {
         let word = u64::from_le_bytes(*word);
         let found = below(word, 0x20) | equal(word, b'"') | equal(word, b'\\');
-        if found != 0 {
-            return Some(index * 8 + found.trailing_zeros() as usize / 8);
+        (found != 0).then(|| found.trailing_zeros() as usize / 8)
+    };
+    let Some(last) = bytes.last_chunk() else {
+        return bytes
+            .iter()
+            .position(|byte| matches!(byte, b'"' | b'\\' | ..0x20));
+    };
+    for (index, word) in bytes.as_chunks().0.iter().enumerate() {
+        if let Some(at) = first_in(word) {
+            return Some(index * 8 + at);
         }
     }
-    tail.iter()
-        .position(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
-        .map(|at| words.len() * 8 + at)
+    // The last eight overlap those before them.
+    first_in(last).map(|at| bytes.len() - 8 + at)
 }
 
 /// Appends a string with its quotes.
