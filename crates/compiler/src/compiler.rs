@@ -163,7 +163,7 @@ impl Compiler {
             }
         })?;
         for unit in units.iter() {
-            self.loaded.register(unit, &mut self.messages)?;
+            self.loaded.register(unit)?;
         }
         for unit in units.iter() {
             self.within(ScopeId::TOP, &unit.source, |this| this.block(&unit.body))?;

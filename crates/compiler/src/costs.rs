@@ -57,7 +57,9 @@ impl Outside {
                 (Self::Function, function.name.into())
             }
             Request::CallBlock { .. } => (Self::Function, "(a block)".into()),
-            Request::AskBackend { function, .. } => (Self::Backend, function.name.into()),
+            Request::AskBackend { function, .. } | Request::BackendFileData { function, .. } => {
+                (Self::Backend, function.name.into())
+            }
             Request::RenderTemplate { file, .. } => {
                 let name = file.map_or("(inline)".into(), |file| file.to_string_lossy());
                 (Self::Template, name.as_ref().into())

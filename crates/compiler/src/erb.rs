@@ -13,6 +13,7 @@ use bunraku_value::{Hash, Value};
 
 use crate::function::Function;
 use crate::profile::Work;
+use crate::ruby::BackendVisit;
 use crate::template::LABEL_LIMIT;
 use crate::unwind::Carrier;
 use crate::{Compiler, Flow, PluginKind};
@@ -68,10 +69,7 @@ impl Compiler {
             Ok(template) => template,
             Err(doubt) => return self.render_in_ruby(path, text, &doubt.to_string(), Vec::new()),
         };
-        let mut host = ErbHost {
-            compiler: self,
-            carrier: Carrier::default(),
-        };
+        let mut host = ErbHost::new(self, None);
         let outcome = template.render(file, &mut host);
         let carrier = host.carrier;
         match outcome {
@@ -95,15 +93,35 @@ impl Compiler {
     }
 }
 
-/// What a template that runs in process asks of the compile.
-struct ErbHost<'c> {
+/// What a template or a function that runs in process asks of the compile.
+pub(crate) struct ErbHost<'c> {
     compiler: &'c mut Compiler,
     carrier: Carrier,
+    /// Set if it is a Hiera backend.
+    visit: Option<&'c BackendVisit<'c>>,
+}
+
+impl<'c> ErbHost<'c> {
+    pub fn new(compiler: &'c mut Compiler, visit: Option<&'c BackendVisit<'c>>) -> Self {
+        Self {
+            compiler,
+            carrier: Carrier::default(),
+            visit,
+        }
+    }
 }
 
 impl Host for ErbHost<'_> {
     fn may_go_on(&mut self) -> Result<()> {
         self.compiler.guard.check_interruption()
+    }
+
+    fn test_file(&mut self, method: &str, path: &str) -> Option<bool> {
+        self.compiler.test_file(method, Path::new(path))
+    }
+
+    fn file_data(&mut self, path: &Str) -> Option<Value> {
+        self.compiler.file_data(self.visit?, path)
     }
 
     fn instance_variable(&mut self, name: &str) -> Value {

@@ -87,7 +87,7 @@ impl Portable {
             body: Arc::default(),
             definitions: definitions.collect(),
         };
-        compiler.loaded.register(&unit, &mut compiler.messages)?;
+        compiler.loaded.register(&unit)?;
         compiler
             .within(ScopeId::TOP, &self.source, |compiler| {
                 compiler.block(&apply.body)

@@ -98,7 +98,8 @@ impl Compiler {
             Unwind::Error(own)
                 if self.example.code.is_some() && own.in_puppets_words() == own.message() =>
             {
-                match self.call_ruby_function(ruby, arguments, None, "a spec needs its words") {
+                match self.call_ruby_function(ruby, arguments, None, Some("a spec needs its words"))
+                {
                     Err(Unwind::Error(other)) => own.phrased(other.in_puppets_words()).into(),
                     _ => own.into(),
                 }

@@ -13,6 +13,8 @@ pub(crate) struct Program {
     pub methods: Vec<Method>,
     /// The names of the `@variables`, by slot.
     pub instance_variables: Vec<Str>,
+    /// The file says `frozen_string_literal`.
+    pub freezes_strings: bool,
 }
 
 #[derive(Debug)]
@@ -20,6 +22,8 @@ pub(crate) struct Method {
     pub name: Str,
     /// The parameters take the first slots. Each may have a default.
     pub defaults: Vec<Option<Node>>,
+    /// The next slot is that of a `*rest`.
+    pub takes_rest: bool,
     /// How many local variables it has.
     pub slots: usize,
     pub body: Node,
@@ -73,10 +77,39 @@ pub(crate) enum Node {
     /// Makes one of the program's methods known.
     Define(usize),
     Jump(Jump, Box<Node>),
+    /// In a function: code that only Ruby can run, as "the constant Gem".
+    Unknown(String),
+    /// In a function: code with a `rescue`. Any error is left to Ruby, so the handlers are dropped.
+    Rescued(Box<Node>),
+    /// In a function: the arguments of `Puppet.debug`.
+    Debug(Vec<Node>),
 }
 
 impl Node {
     pub const NIL: Self = Self::Literal(Value::Undef);
+
+    /// For code whose value a method returns.
+    pub fn mark_last_calls(&mut self) {
+        match self {
+            Self::Sequence(all) => {
+                if let Some(last) = all.last_mut() {
+                    last.mark_last_calls();
+                }
+            }
+            Self::If(parts) => parts[1..].iter_mut().for_each(Self::mark_last_calls),
+            Self::Rescued(body) => body.mark_last_calls(),
+            Self::Call(call) => {
+                call.is_last = true;
+                // A lookup context's `cache` gives the value back, and does not look at it.
+                if let (Some(_), "cache", [_, value]) =
+                    (&call.receiver, call.name.as_str(), &mut call.arguments[..])
+                {
+                    value.mark_last_calls();
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,6 +136,8 @@ pub(crate) struct Call {
     pub block: Option<Block>,
     /// `&.`
     pub skips_nil: bool,
+    /// Its method returns its value, and decides nothing more.
+    pub is_last: bool,
     pub line: usize,
 }
 
@@ -111,6 +146,8 @@ pub(crate) struct Block {
     pub parameters: Vec<Target>,
     /// Its own variables, which start as `nil` each time.
     pub slots: Range<usize>,
+    /// The slots of the variables around it that it names.
+    pub captures: Vec<usize>,
     /// It was written as `&:name`.
     pub is_method: bool,
     pub body: Node,

@@ -1,5 +1,6 @@
-//! ERB templates without Ruby, for the part of Ruby that templates really use. It knows nothing of
-//! the compiler, which it reaches through [`Host`].
+//! ERB templates without Ruby, for the part of Ruby that templates really use, and the functions
+//! and Hiera backends that need no more. It knows nothing of the compiler, which it reaches through
+//! [`Host`].
 //!
 //! `scan` turns a template into one Ruby script, `parse` makes a tree of that, and the
 //! `interpreter` evaluates the tree with the `methods` that it knows.
@@ -9,6 +10,7 @@
 //! real Ruby must take over.
 
 mod ast;
+mod function;
 mod interpreter;
 mod methods;
 mod objects;
@@ -21,6 +23,8 @@ use std::fmt;
 
 use bunraku_base::{Result, Str};
 use bunraku_value::{Hash, Value};
+
+pub use function::{Answer, Function, LegacyFunction};
 
 /// What a template can ask of the compile.
 pub trait Host {
@@ -58,13 +62,23 @@ pub trait Host {
         false
     }
 
+    /// For a function: `File.exist?` or its like, by the method's name. Nothing if Ruby must say.
+    fn test_file(&mut self, _method: &str, _path: &str) -> Option<bool> {
+        None
+    }
+
+    /// For a backend: what its call of `cached_file_data` gives. Nothing if Ruby must say.
+    fn file_data(&mut self, _path: &Str) -> Option<Value> {
+        None
+    }
+
     /// Asked at each step of a loop. An error ends the template.
     fn may_go_on(&mut self) -> Result<()> {
         Ok(())
     }
 }
 
-/// Why Ruby has to run a template.
+/// Why Ruby has to run a template or a function.
 #[derive(Clone, Debug)]
 pub struct Doubt {
     pub line: usize,

@@ -53,6 +53,8 @@ pub(crate) enum Object {
     },
     /// The template's `scope`.
     Scope,
+    /// What a Hiera backend gets as its last argument.
+    LookupContext,
     /// A value that is not known and so cannot be used, such as that of a statement that wrote
     /// text.
     Output,
@@ -80,6 +82,7 @@ impl Opaque for Object {
             Self::Match(_) => "MatchData",
             Self::Enumerator { .. } => "Enumerator",
             Self::Scope => "Puppet::Parser::Scope",
+            Self::LookupContext => "Puppet::LookupContext",
             Self::Output => "String",
         }
     }

@@ -143,7 +143,11 @@ fn stand_in_modules(chosen: &[(&str, &str)]) -> TempDir {
     folder
 }
 
-fn twin_named_in(_function: &str, file: &[u8]) -> Option<&'static Twin> {
+fn twin_named_in(
+    _function: &str,
+    file: &[u8],
+    _: bunraku_compiler::function::ReadHelper<'_>,
+) -> Option<&'static Twin> {
     let twin = twins::named(str::from_utf8(file).ok()?)?;
     LOADED_TWINS.with_borrow_mut(|loaded| loaded.push(twin.name));
     Some(twin)
@@ -171,7 +175,7 @@ fn environment(folder: &Path, strict: Strictness, code: String) -> Result<Arc<En
         project: None,
         tasks: false,
         is_served: false,
-        rereads_data: false,
+        runs_specs: false,
         reported_folder: None,
         library: Library {
             twin: twin_named_in,

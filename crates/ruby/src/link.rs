@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Result, bail, error};
 use bunraku_system::signals::Signal;
-use bunraku_system::{Child, Command, Environment, Stdio};
+use bunraku_system::{Child, Command, Environment, Stdio, network};
 use bunraku_value::Value;
 
 use crate::bytecode::Bytecode;
@@ -69,6 +69,8 @@ impl Link {
         let timeout = setup.timeout;
         let (ours, theirs) = UnixStream::pair()?;
         set_timeout(&ours, timeout)?;
+        // Ruby then waits in `poll`, as `receive` does.
+        theirs.set_nonblocking(true)?;
         let our_stderr = io::stderr().as_fd().try_clone_to_owned()?;
         let mut ruby = Command::new(program);
         for (name, usual, for_a_run) in HEAP_SIZES {
@@ -202,6 +204,11 @@ impl Link {
 
     pub fn receive(&mut self) -> Result<Incoming> {
         self.check_is_running()?;
+        // One who waits in `read` is also woken, for nothing, when the other side reads.
+        if self.socket.buffer().is_empty() {
+            network::await_input(self.socket.get_ref(), self.timeout)
+                .map_err(|cause| self.lost(&cause))?;
+        }
         let mut length = [0; 4];
         self.read_exact(&mut length)?;
         let length = u32::from_be_bytes(length) as usize;

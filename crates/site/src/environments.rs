@@ -93,7 +93,7 @@ pub fn options(
         project: None,
         tasks: false,
         is_served: false,
-        rereads_data: false,
+        runs_specs: false,
         name: name.into(),
         folder,
         reported_folder: reports_link.then_some(configured),

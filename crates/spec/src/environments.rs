@@ -49,7 +49,7 @@ pub(crate) fn options(request: &EnvironmentRequest, bare: &Settings) -> Result<E
         plugin_timeout: None,
         plugin_cache: None,
         // A spec may write them.
-        rereads_data: true,
+        runs_specs: true,
         ..usual
     })
 }

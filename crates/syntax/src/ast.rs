@@ -204,6 +204,8 @@ pub struct Call {
     /// Whether the first argument stood before a dot.
     pub has_receiver: bool,
     pub lambda: Option<Arc<Lambda>>,
+    /// It is certain that no code gets the call's value.
+    pub is_value_unused: bool,
     /// The function's name, which errors about the call point at.
     pub focus: Span,
 }

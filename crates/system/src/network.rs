@@ -1,13 +1,26 @@
 //! The kernel's interfaces, and the options of sockets that the standard library lacks.
 
+use std::io;
 use std::net::{IpAddr, SocketAddr, TcpStream};
 use std::os::fd::AsFd;
 use std::time::Duration;
 
 use bunraku_base::OrderedMap;
 use nix::sys::socket::SockaddrStorage;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use rustix::net::sockopt;
 use socket2::{Domain, Socket, Type};
+
+/// Waits until a read would not.
+pub fn await_input(socket: &impl AsFd, timeout: Option<Duration>) -> io::Result<()> {
+    let timeout = timeout.and_then(|time| Timespec::try_from(time).ok());
+    let mut sockets = [PollFd::new(socket, PollFlags::IN)];
+    match retry_on_intr(|| poll(&mut sockets, timeout.as_ref()))? {
+        0 => Err(io::ErrorKind::TimedOut.into()),
+        _ => Ok(()),
+    }
+}
 
 /// An address of an interface.
 pub struct Binding {

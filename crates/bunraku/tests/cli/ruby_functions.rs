@@ -104,7 +104,7 @@ fn mistakes_around_plugins_are_named() {
 
 #[test]
 fn the_profile_names_what_ran_in_ruby() {
-    compile("old()", &FILES, "--profile").says(0, &["function old: its file has no native twin"]);
+    compile("old()", &FILES, "--profile").says(0, &["function old: line 1: it uses"]);
 }
 
 #[test]
@@ -164,5 +164,37 @@ fn a_change_in_place_is_seen_in_plain_and_in_rich_data() {
             )),
             "Notify[2]"
         );
+    }
+}
+
+#[test]
+fn a_string_changed_in_place_changes_its_variable_and_other_holders_bring_a_warning() {
+    let files = [
+        (
+            "modules/m/lib/puppet/functions/grow.rb",
+            "Puppet::Functions.create_function(:grow) { def grow(text); text << 'b'; end }",
+        ),
+        (
+            "modules/m/lib/puppet/parser/functions/shout.rb",
+            "Puppet::Parser::Functions.newfunction(:shout) { |args| args.flatten.each(&:upcase!) }",
+        ),
+    ];
+    let table = [
+        ("grow($s)", "ab", false),
+        ("shout($s)", "A", false),
+        ("grow('other')", "a", false),
+        ("inline_template('<% @s.upcase! %>')", "A", false),
+        ("shout([$s])", "a", true),
+        ("$list = [$s] grow($s)", "ab", true),
+        ("inline_template('<% scope[\"s\"].upcase! %>')", "a", true),
+    ];
+    for (code, text, warns) in table {
+        let outcome = compile(&format!("$s = 'a'\n{code}\nnotify {{ $s: }}"), &files, "");
+        assert_eq!(
+            outcome.stderr.contains("changed a string in place"),
+            warns,
+            "{code}"
+        );
+        assert_eq!(resources(outcome), format!("Notify[{text}]"), "{code}");
     }
 }

@@ -133,10 +133,9 @@ fn what_is_lacking_fails_even_where_an_error_is_expected() {
     examples("", body).says(
         1,
         &[
-            "3 examples, 3 failures",
+            "3 examples, 2 failures",
             "Bunraku lacks what this needs: uninitialized constant Puppet::Parser::AST",
             "the method 'write_graph' of a catalog",
-            "does not merge two definitions",
         ],
     );
     let unused = examples(

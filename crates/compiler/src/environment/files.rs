@@ -107,19 +107,8 @@ impl Environment {
     /// The file that `module/path` or an absolute path names, if it exists. `folder` is `files` or
     /// `templates`.
     pub fn find_file(&self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
-        // Outside a server, a module's template is read only once, and not looked for again either.
-        let is_kept = folder == "templates" && !name.starts_with('/') && !self.options.is_served;
-        if is_kept && let Some(path) = self.template_paths.get(name) {
-            return Ok(Some(path));
-        }
-        let found = self
-            .modules()
-            .file(folder, name)?
-            .filter(|path| self.locate(path).exists());
-        Ok(match found {
-            Some(path) if is_kept => Some(self.template_paths.keep(name.into(), path)),
-            other => other,
-        })
+        let named = self.modules().file(folder, name)?;
+        Ok(named.filter(|path| self.locate(path).exists()))
     }
 
     /// The path to open, so that a compile stays in one release if the environment is a link.

@@ -71,8 +71,8 @@ pub struct EnvironmentOptions {
     pub tasks: bool,
     /// It is a server's. Its files are watched, and each program gets a process group of its own.
     pub is_served: bool,
-    /// Data and templates may change between compiles, although it is no server's.
-    pub rereads_data: bool,
+    /// Data and templates may change between compiles, and Ruby's methods may be stubbed.
+    pub runs_specs: bool,
     pub strict: Strictness,
     pub strict_variables: bool,
     /// Whether twins and in-process ERB may stand in for Ruby.
@@ -107,8 +107,6 @@ pub struct Environment {
     units: Memo<OsString, Result<Option<Arc<Unit>>>>,
     pub(crate) templates: Arc<Templates>,
     pub(crate) heritage: Arc<Heritage>,
-    /// The template files that have been found.
-    pub(crate) template_paths: Memo<Str, PathBuf>,
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
@@ -133,7 +131,7 @@ impl Environment {
         } else {
             Watch::default()
         });
-        let data_model = if options.rereads_data {
+        let data_model = if options.runs_specs {
             Watch::new(Release::default())
         } else {
             files.blank()
@@ -180,7 +178,6 @@ impl Environment {
             functions: Memo::default(),
             types: Memo::default(),
             schemas: Memo::default(),
-            template_paths: Memo::default(),
             descriptions: Memo::default(),
             hosts: Arc::new(HostPool::new(files.blank())),
             type_cache: OnceLock::new(),

@@ -19,6 +19,9 @@ impl Compiler {
         let outer = std::mem::replace(&mut self.cursor.call_span, call.focus);
         let result = self.call_member_or_function(call, &arguments, block.as_ref());
         self.cursor.call_span = outer;
+        if !self.ruby.loans.changed_strings.is_empty() {
+            self.follow_changed_strings(call, &arguments);
+        }
         result
     }
 
@@ -32,6 +35,9 @@ impl Compiler {
             && let Some(value) = self.call_member(&call.name, arguments, block)?
         {
             return Ok(value);
+        }
+        if call.is_value_unused && call.name == "generate" && block.is_none() {
+            return self.generate_for_its_status(arguments);
         }
         self.call_function(&call.name, arguments, block)
     }

@@ -91,8 +91,11 @@ pub struct Library {
     /// Further type aliases, each with what it stands for.
     pub data_types: &'static [(&'static str, &'static str)],
     /// The twin that is exact for the function of this name whose Ruby file has these bytes.
-    pub twin: fn(&str, &[u8]) -> Option<&'static Twin>,
+    pub twin: fn(&str, &[u8], ReadHelper<'_>) -> Option<&'static Twin>,
 }
+
+/// Reads a file by its path from the folder of a function's own.
+pub type ReadHelper<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
 
 /// A declaration with its signatures parsed.
 pub(crate) struct Native<T: 'static> {
@@ -144,7 +147,7 @@ impl Compiler {
             Function::Twin(_, ruby)
                 if let Some(patch) = self.environment.hosts.patch.get().cloned() =>
             {
-                self.call_ruby_function(ruby, arguments, block, &patch)
+                self.call_ruby_function(ruby, arguments, block, Some(&patch))
             }
             Function::Twin(native, ruby) => {
                 if let Some(signature) = Signature::find(&native.signatures, arguments, block) {
@@ -156,16 +159,9 @@ impl Compiler {
                     }
                 }
                 let why = "its native twin does not take these arguments";
-                self.call_ruby_function(ruby, arguments, block, why)
+                self.call_ruby_function(ruby, arguments, block, Some(why))
             }
-            Function::Ruby(ruby) => {
-                let why = if self.environment.options.native {
-                    "its file has no native twin"
-                } else {
-                    "native twins are off"
-                };
-                self.call_ruby_function(ruby, arguments, block, why)
-            }
+            Function::Ruby(ruby) => self.call_ruby_function(ruby, arguments, block, None),
         }
     }
 }

@@ -170,6 +170,7 @@ impl Environment {
         if !self.options.native {
             return None;
         }
-        (self.options.library.twin)(name, &self.files.read(file).ok()?)
+        let read_helper = |path: &str| self.files.read(&file.with_file_name(path)).ok();
+        (self.options.library.twin)(name, &self.files.read(file).ok()?, &read_helper)
     }
 }

@@ -22,7 +22,6 @@ pub(crate) use resource_types::{Behaviour, ResourceType};
 use crate::Compiler;
 use crate::environment::{CodeFolder, Unit};
 use crate::function::Function;
-use crate::messages::Messages;
 use crate::profile::Work;
 
 /// No alias may have one of these names. It may hide any other resource type, such as `host`.
@@ -109,7 +108,7 @@ pub(crate) struct Loaded {
     resource_types: Map<Str, Arc<ResourceType>>,
     inline_erb: Map<Str, Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>>>,
     pub inline_templates: Map<Str, Arc<bunraku_syntax::ast::Template>>,
-    /// By name. A server looks for each file once for a compile, and not at each use.
+    /// By name. Each file is looked for once for a compile, and not at each use.
     pub template_paths: Map<Str, Arc<Path>>,
     /// By path, and checked as seldom.
     pub epp_files: Map<Str, Arc<bunraku_syntax::ast::Template>>,
@@ -158,7 +157,7 @@ impl Loaded {
     }
 
     /// Makes the definitions of a file known.
-    pub fn register(&mut self, unit: &Unit, messages: &mut Messages) -> Result<()> {
+    pub fn register(&mut self, unit: &Unit) -> Result<()> {
         for code in &unit.definitions {
             let definition = &code.definition;
             let Some(earlier) = self.add(code)? else {
@@ -172,14 +171,7 @@ impl Loaded {
             )
             .at(definition.location())
             .related(earlier.location(), "the first definition");
-            let is_class = |each: &Definition| matches!(each.kind, DefinitionKind::Class { .. });
-            if !is_class(definition) || !is_class(earlier) {
-                return Err(error);
-            }
-            messages.doubt(error.clone(), None)?;
-            return Err(error.of_kind(bunraku_base::DiagnosticKind::Unsupported).hint(
-                "Bunraku does not merge two definitions of a class, as Puppet does when not strict",
-            ));
+            return Err(error);
         }
         Ok(())
     }
@@ -320,7 +312,7 @@ impl Compiler {
             if self.loaded.tried.insert(namespace.into())
                 && let Some(unit) = self.module_unit(CodeFolder::Manifests, namespace)?
             {
-                self.loaded.register(&unit, &mut self.messages)?;
+                self.loaded.register(&unit)?;
             }
             let Some((outer, _)) = namespace.rsplit_once("::") else {
                 break;

@@ -18,8 +18,8 @@ pub(crate) struct ResourceType {
     pub behaviour: Behaviour,
     /// What the type's name adds to each resource's tags.
     pub tags: Vec<Str>,
-    /// `name`, unless the type has exactly one namevar.
-    namevar: Str,
+    /// Sorted.
+    pub namevars: Vec<Str>,
 }
 
 /// What becomes of a resource of a type.
@@ -39,16 +39,14 @@ impl ResourceType {
         } else {
             &[]
         };
-        let mut namevars = attributes.iter().filter(|each| each.is_namevar);
-        let namevar = match (namevars.next(), namevars.next()) {
-            (Some(only), None) => only.name.clone(),
-            _ => "name".into(),
-        };
+        let namevars = attributes.iter().filter(|each| each.is_namevar);
+        let mut namevars = Vec::from_iter(namevars.map(|each| each.name.clone()));
+        namevars.sort_unstable();
         Arc::new(Self {
             name: names::capitalize_segments(name),
             behaviour,
             tags,
-            namevar,
+            namevars,
         })
     }
 
@@ -70,7 +68,10 @@ impl ResourceType {
 
     /// The attribute that `name` stands for.
     pub fn namevar(&self) -> &str {
-        &self.namevar
+        match &self.namevars[..] {
+            [only] => only,
+            _ => "name",
+        }
     }
 }
 

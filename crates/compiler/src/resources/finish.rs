@@ -11,7 +11,7 @@ use bunraku_value::{Hash, Value};
 
 use super::parameters::is_reference;
 use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
-use super::table::parse_title;
+use super::table::{is_named_by_its_title, parse_title};
 use super::{Parameter, Parameters, Resource, ResourceId, ResourceTable, inherit};
 use crate::{Compiled, Compiler, Outside};
 
@@ -203,14 +203,17 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
     let resource_type = &resource.resource_type;
     let title = &resource.reference.title;
     let namevar = resource_type.namevar();
-    let from_title = parse_title(resource_type, title)?
-        .into_iter()
-        .filter(|(_, value)| !value.is_undef());
+    let has_only_a_title = is_named_by_its_title(resource)
+        && resource.odd_title.is_none()
+        && resource.value("name").is_none();
     let mut parameters: OrderedMap<Str, Value> = OrderedMap::with_capacity_and_hasher(
-        resource.parameters.defined().count() + 1,
+        resource.parameters.defined().count() + usize::from(!has_only_a_title),
         Default::default(),
     );
-    parameters.extend(from_title);
+    if !has_only_a_title {
+        let from_title = parse_title(resource_type, title)?.into_iter();
+        parameters.extend(from_title.filter(|(_, value)| !value.is_undef()));
+    }
     let mut sensitive_parameters = Vec::new();
     for Parameter { name, value, .. } in resource.parameters.defined() {
         let name = if name == "name" {
@@ -260,12 +263,15 @@ fn report_through(link: &Path, folder: &Path, location: &mut Option<Location>) {
 fn plain_attribute(name: &str, value: &Value, additions: &Additions) -> Value {
     match value {
         Value::Array(array) if RELATIONSHIP_ATTRIBUTES.contains(&name) => {
-            let given = value.flattened();
-            let defined = given.iter().filter(|target| !target.is_undef());
-            defined
-                .map(plain_value)
-                .chain(additions.to(array).iter().cloned())
-                .collect()
+            let added = additions.to(array);
+            let mut targets = value.flattened();
+            targets.retain(|target| !target.is_undef());
+            targets.reserve_exact(added.len());
+            for target in &mut targets {
+                *target = plain_value(target);
+            }
+            targets.extend_from_slice(added);
+            targets.into()
         }
         Value::Array(_) if holds_reference(value) => {
             value.flattened().iter().map(plain_value).collect()
@@ -278,8 +284,7 @@ fn plain_attribute(name: &str, value: &Value, additions: &Additions) -> Value {
 /// that collect it.
 fn with_name_as_alias(mut plain: catalog::Resource, resource: &Resource) -> catalog::Resource {
     let schema = resource.resource_type.schema();
-    let attributes = schema.into_iter().flat_map(|schema| &schema.attributes);
-    if attributes.filter(|each| each.is_namevar).count() > 1 {
+    if resource.resource_type.namevars.len() > 1 {
         return plain;
     }
     let mut aliases = plain

@@ -20,6 +20,12 @@ pub(super) struct Relationship {
     location: Location,
 }
 
+/// A resource at one end of an arrow.
+enum End {
+    Named(Reference),
+    Collected(ResourceId),
+}
+
 /// What arrows add to arrays, by the array's identity. Resources that got one array from the same
 /// attribute or default share it in Puppet, so an arrow from one of them counts for all.
 #[derive(Default)]
@@ -110,25 +116,16 @@ impl Pending {
     }
 
     /// `fallbacks` counts how many empty collectors may still be stepped over.
-    fn references_of(
-        &self,
-        resources: &ResourceTable,
-        operand: &Value,
-        fallbacks: usize,
-    ) -> Vec<Reference> {
+    fn ends_of(&self, operand: &Value, fallbacks: usize) -> Vec<End> {
         let Some(index) = self.collector_in(operand) else {
-            return reference_in(operand).into_iter().collect();
+            return Vec::from_iter(reference_in(operand).map(End::Named));
         };
         let collector = &self.collectors[index];
         if collector.collected.is_empty() && fallbacks > 0 {
-            let earlier =
-                |operand| with_stack(|| self.references_of(resources, operand, fallbacks - 1));
+            let earlier = |operand| with_stack(|| self.ends_of(operand, fallbacks - 1));
             return collector.fallback.iter().flat_map(earlier).collect();
         }
-        let collected = collector.collected.iter();
-        collected
-            .map(|&id| resources[id].reference.clone())
-            .collect()
+        Vec::from_iter(collector.collected.iter().copied().map(End::Collected))
     }
 
     pub(super) fn evaluate_relationships(
@@ -140,8 +137,8 @@ impl Pending {
             let resolve = |operands: &[Value], fallbacks| -> Vec<_> {
                 let each = operands
                     .iter()
-                    .map(|operand| self.references_of(resources, operand, fallbacks));
-                each.filter(|references| !references.is_empty()).collect()
+                    .map(|operand| self.ends_of(operand, fallbacks));
+                each.filter(|ends| !ends.is_empty()).collect()
             };
             let all_sources = resolve(&arrow.sources, self.collectors.len());
             let all_targets = resolve(&arrow.targets, 0);
@@ -161,8 +158,8 @@ impl ResourceTable {
     /// Adds each target to `attribute` of each source.
     fn relate(
         &mut self,
-        sources: &[Reference],
-        targets: &[Reference],
+        sources: &[End],
+        targets: &[End],
         attribute: &str,
         additions: &mut Additions,
     ) -> Result<()> {
@@ -172,8 +169,12 @@ impl ResourceTable {
             .collect::<Result<_>>()?;
         let mut texts = Vec::with_capacity(targets.len());
         for target in targets {
-            self.declared(target)?;
-            texts.push(target.to_text().into());
+            let id = self.declared(target)?;
+            let reference = match target {
+                End::Named(reference) => reference,
+                End::Collected(_) => &self[id].reference,
+            };
+            texts.push(reference.to_text().into());
         }
         for source in sources {
             additions.add(self.array_attribute(source, attribute), &texts);
@@ -200,7 +201,11 @@ impl ResourceTable {
         array
     }
 
-    fn declared(&self, reference: &Reference) -> Result<ResourceId> {
+    fn declared(&self, end: &End) -> Result<ResourceId> {
+        let reference = match end {
+            End::Named(reference) => reference,
+            End::Collected(id) => return Ok(*id),
+        };
         self.find(reference)?.ok_or_else(|| {
             let phrase = format!("Could not find resource '{reference}' for relationship");
             self.undeclared(reference).phrased(phrase)
@@ -232,7 +237,11 @@ impl ResourceTable {
     }
 
     fn check_targets(&self, name: &str, targets: &Value) -> Result<()> {
-        for value in targets.flattened().iter().filter(|value| !value.is_undef()) {
+        for value in targets.as_slice().iter().filter(|value| !value.is_undef()) {
+            if let Value::Array(_) = value {
+                with_stack(|| self.check_targets(name, value))?;
+                continue;
+            }
             let Some(reference) = reference_in(value).or_else(|| Reference::parse(value.as_str()?))
             else {
                 bail!(

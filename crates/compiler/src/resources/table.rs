@@ -172,6 +172,7 @@ fn other_keys_of(resource: &Resource) -> Result<Vec<Vec<Value>>> {
         .schema()
         .is_none_or(|schema| schema.isomorphic)
         && !resource.is_class()
+        && !is_named_by_its_title(resource)
     {
         let key = namevar_values(resource_type, title, &resource.parameters)?;
         if !matches!(key.as_slice(), [Value::Str(name)] if name == title) {
@@ -179,6 +180,27 @@ fn other_keys_of(resource: &Resource) -> Result<Vec<Vec<Value>>> {
         }
     }
     Ok(keys)
+}
+
+/// The usual case, which needs no look at the parts of the title.
+pub(super) fn is_named_by_its_title(resource: &Resource) -> bool {
+    let resource_type = &resource.resource_type;
+    let namevar = resource_type.namevar();
+    resource_type.namevars.len() <= 1
+        && whole_title_attribute(resource_type, &resource.reference.title) == Some(namevar)
+        && resource.value(namevar).is_none()
+}
+
+/// The one attribute that a title sets, if it plainly takes all of it.
+fn whole_title_attribute<'t>(resource_type: &'t ResourceType, title: &str) -> Option<&'t str> {
+    let schema = resource_type.schema();
+    let Some(pattern) = schema.and_then(|schema| schema.title_patterns.first()) else {
+        return Some(resource_type.namevar());
+    };
+    match &pattern.attributes[..] {
+        [attribute] if pattern.takes_whole(title) => Some(attribute),
+        _ => None,
+    }
 }
 
 fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Diagnostic {
@@ -209,18 +231,11 @@ fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Dia
 
 /// The attributes that a title sets.
 pub(crate) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<Vec<(Str, Value)>> {
-    let Some(schema) = resource_type
-        .schema()
-        .filter(|schema| !schema.title_patterns.is_empty())
-    else {
-        return Ok(vec![(resource_type.namevar().into(), title.into())]);
-    };
-    for pattern in &schema.title_patterns {
-        if let [attribute] = &pattern.attributes[..]
-            && pattern.takes_whole(title)
-        {
-            return Ok(vec![(attribute.clone(), title.into())]);
-        }
+    if let Some(attribute) = whole_title_attribute(resource_type, title) {
+        return Ok(vec![(attribute.into(), title.into())]);
+    }
+    let schema = resource_type.schema().into_iter();
+    for pattern in schema.flat_map(|schema| &schema.title_patterns) {
         if let Some(captures) = pattern.pattern.captures(title)? {
             let values = captures.groups(title).skip(1).map(Value::from);
             return Ok(pattern.attributes.iter().cloned().zip(values).collect());
@@ -257,22 +272,16 @@ fn namevar_values(
             .cloned()
             .unwrap_or_else(|| title.into())
     };
-    let namevars = resource_type
-        .schema()
-        .into_iter()
-        .flat_map(|schema| &schema.attributes)
-        .filter(|each| each.is_namevar);
-    let mut namevars: Vec<&str> = namevars.map(|attribute| attribute.name.as_str()).collect();
-    if namevars.len() <= 1 {
+    if resource_type.namevars.len() <= 1 {
         return Ok(name().flattened());
     }
-    namevars.sort_unstable();
-    let value_of = |namevar| match namevar {
+    let value_of = |namevar: &str| match namevar {
         "name" => name(),
         other => value(other).cloned().unwrap_or_default(),
     };
-    Ok(namevars
-        .into_iter()
+    Ok(resource_type
+        .namevars
+        .iter()
         .flat_map(|namevar| value_of(namevar).flattened())
         .collect())
 }

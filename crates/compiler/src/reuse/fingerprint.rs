@@ -108,7 +108,7 @@ impl Writer {
 }
 
 /// With new arrays and hashes, as a call that really runs gives.
-pub(super) fn fresh_copy(value: &Value) -> Value {
+pub(crate) fn fresh_copy(value: &Value) -> Value {
     copy(value, &mut Map::default())
 }
 

@@ -7,21 +7,25 @@
 //!
 //! `trace` notes the questions while a call runs, and `fingerprint` makes digests of arguments and
 //! answers. `results` keeps each call as a chain of steps, whose keys follow from those digests.
+//! `validations` has the one program whose verdict is shared without the setting.
 
 mod fingerprint;
 mod results;
 mod trace;
+mod validations;
 
 use std::sync::Arc;
 
 use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
-use fingerprint::{Fingerprint, fingerprint, fresh_copy, joined};
+pub(crate) use fingerprint::fresh_copy;
+use fingerprint::{Fingerprint, fingerprint, joined};
 pub use results::CallResults;
 use results::Step;
 pub(crate) use trace::Trace;
 use trace::{Reading, answer_print};
+pub(crate) use validations::ValidSchedules;
 
 use crate::scope::ScopeId;
 use crate::{Compiler, Environment, Flow};
@@ -31,7 +35,7 @@ const SHORTEST_KEPT_TEXT: usize = 8 << 10;
 
 impl Environment {
     /// Nothing unless the function is named as pure, and the environment may be out of date.
-    fn results_of(&self, function: &str) -> Option<&Arc<CallResults>> {
+    pub(crate) fn results_of(&self, function: &str) -> Option<&Arc<CallResults>> {
         let results = self.options.call_results.as_ref()?;
         (results.functions.contains(function) && !self.follows_code()).then_some(results)
     }

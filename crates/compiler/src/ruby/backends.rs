@@ -1,22 +1,32 @@
 //! Hiera backends that modules write in Ruby.
 //!
-//! The way to Ruby and back costs more than most backends do. So one request covers all the
-//! locations of a level.
+//! The way to Ruby and back costs more than most backends do. So a backend runs in this process
+//! until its first doubt in a compile. From then on Ruby has its caches, and one request covers all
+//! the locations of a level.
 
-use bunraku_base::{Map, Result, Set, error};
-use bunraku_hiera::{Batch, Query};
+use std::sync::Arc;
+
+use bunraku_base::{Map, Result, Set, Str, error};
+use bunraku_hiera::{Batch, Context, Query};
 use bunraku_ruby::Request;
 use bunraku_ruby::protocol::{BackendAnswers, BackendPlace, BackendReply, FromRuby, LookupContext};
-use bunraku_value::Value;
+use bunraku_value::{Hash, Value};
 
-use super::RubyFunction;
+use super::in_process::Reason;
+use super::{BackendVisit, RubyFunction};
 use crate::function::Signature;
 use crate::reuse::Trace;
 use crate::{Compiler, Flow};
 
-/// What one compile knows of the state of its backends in Ruby.
+/// What one compile knows of the state of its backends.
 #[derive(Default)]
 pub(super) struct Backends {
+    /// What calls in this process have put in each context's cache, and Ruby has not been given.
+    pub caches: Map<u64, Hash>,
+    /// What each function has made of each file, for calls in this process.
+    pub files: Map<(Str, Str), Value>,
+    /// The functions that have gone over to Ruby.
+    in_ruby: Map<Str, Reason>,
     /// The lookup contexts that Ruby has been told of.
     known_contexts: Set<u64>,
     /// For each context whose cache has been written to, a value that is the same in two compiles
@@ -29,17 +39,28 @@ impl Backends {
         let mut places = Vec::with_capacity(call.chosen.len());
         for (context, &dispatch) in call.batch.contexts.iter().zip(&call.chosen) {
             let is_new = self.known_contexts.insert(context.id());
-            places.push(BackendPlace {
-                context_id: context.id(),
-                dispatch,
-                context: is_new.then(|| LookupContext {
-                    value: Value::Opaque(context.clone()),
-                    options: context.options().clone(),
-                    module_name: context.module_name().cloned(),
-                }),
-            });
+            let cached = self.caches.remove(&context.id()).unwrap_or_default();
+            places.push(place_of(context, dispatch, cached, is_new));
         }
         places
+    }
+}
+
+pub(super) fn place_of(
+    context: &Arc<Context>,
+    dispatch: usize,
+    cached: Hash,
+    is_new: bool,
+) -> BackendPlace {
+    BackendPlace {
+        context_id: context.id(),
+        dispatch,
+        cached,
+        context: is_new.then(|| LookupContext {
+            value: Value::Opaque(context.clone()),
+            options: context.options().clone(),
+            module_name: context.module_name().cloned(),
+        }),
     }
 }
 
@@ -52,7 +73,7 @@ struct BackendCall<'a> {
     chosen: Vec<usize>,
 }
 
-fn key_of(query: &Query) -> Option<Value> {
+pub(super) fn key_of(query: &Query) -> Option<Value> {
     match query {
         Query::Key(key) => Some(key.clone()),
         Query::DataHash | Query::Plain => None,
@@ -101,7 +122,68 @@ impl Compiler {
             chosen: Vec::new(),
         };
         call.chosen = call.choose_signatures()?;
-        let run = |this: &mut Self| this.run_ruby_backend(&call);
+        let mut answers = self.answers_in_process(&call)?;
+        let done = answers.len();
+        if done < call.chosen.len() && !(batch.stop_at_first && answers.iter().any(Option::is_some))
+        {
+            let rest = Batch {
+                contexts: &batch.contexts[done..],
+                ..*batch
+            };
+            answers.extend(self.answers_of_ruby(&BackendCall {
+                batch: &rest,
+                chosen: call.chosen.split_off(done),
+                ..call
+            })?);
+        }
+        Ok(answers)
+    }
+
+    /// Those for the locations before the first doubt.
+    fn answers_in_process(&mut self, call: &BackendCall<'_>) -> Flow<Vec<Option<Value>>> {
+        let BackendCall {
+            function, batch, ..
+        } = call;
+        let mut answers = Vec::new();
+        for (context, &dispatch) in batch.contexts.iter().zip(&call.chosen) {
+            let backends = &self.ruby.backends;
+            if backends.in_ruby.contains_key(&function.name) {
+                break;
+            }
+            let visit = BackendVisit {
+                function,
+                dispatch,
+                query: batch.query,
+                context,
+                cache: backends
+                    .caches
+                    .get(&context.id())
+                    .cloned()
+                    .unwrap_or_default(),
+            };
+            let outcome = self.ask_in_process(&visit);
+            let backends = &mut self.ruby.backends;
+            let (answer, cache) = match outcome {
+                Ok(outcome) => outcome,
+                Err(reason) => {
+                    backends.in_ruby.insert(function.name.clone(), reason);
+                    break;
+                }
+            };
+            backends.caches.insert(context.id(), cache);
+            let answer = self.finish_answer(answer, context)?;
+            let is_last = batch.stop_at_first && answer.is_some();
+            answers.push(answer);
+            if is_last {
+                break;
+            }
+        }
+        Ok(answers)
+    }
+
+    fn answers_of_ruby(&mut self, call: &BackendCall<'_>) -> Flow<Vec<Option<Value>>> {
+        let function = call.function;
+        let run = |this: &mut Self| this.run_ruby_backend(call);
         let answers = if self.hiera.is_explaining() {
             run(self)?
         } else {
@@ -117,10 +199,10 @@ impl Compiler {
             function, batch, ..
         } = call;
         let name = &function.name;
-        self.profiler.note_ruby(
-            format_args!("Hiera backend {name}"),
-            "it is written in Ruby",
-        );
+        if let Some(reason) = self.ruby.backends.in_ruby.get(name) {
+            self.profiler
+                .note_ruby(format_args!("Hiera backend {name}"), reason);
+        }
 
         let request = Request::AskBackend {
             function: function.plugin_file(),

@@ -10,6 +10,7 @@ use bunraku_ruby::protocol::{Dispatch, FromRuby, FunctionDescription, Lambda, Pl
 use bunraku_syntax::ast::DefinitionKind;
 use bunraku_value::{Type, Value};
 
+use super::in_process::InProcess;
 use crate::eval::check_result;
 use crate::function::{Arity, Block, Function, Signature};
 
@@ -23,6 +24,7 @@ pub(crate) struct RubyFunction {
     is_legacy: bool,
     /// Asked of Ruby at the first call.
     declared: OnceLock<Declared>,
+    pub(super) in_process: InProcess,
 }
 
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub(super) struct Declared {
     pub signatures: Vec<Signature>,
     /// One for each signature.
     outcomes: Vec<Outcome>,
+    /// One for each signature, unless it takes more than the call's arguments.
+    pub methods: Vec<Option<Str>>,
     has_own_call: bool,
 }
 
@@ -62,6 +66,7 @@ impl RubyFunction {
             file,
             is_legacy: kind == PluginKind::LegacyFunction,
             declared: OnceLock::new(),
+            in_process: InProcess::default(),
         }
     }
 
@@ -156,6 +161,7 @@ impl Compiler {
                 signature,
                 returns,
                 is_mismatch,
+                method,
             } in &description.dispatches
             {
                 let returns = returns
@@ -163,6 +169,7 @@ impl Compiler {
                     .map(|text| this.parse_type(text))
                     .transpose()?;
                 declared.signatures.push(this.parse_signature(signature)?);
+                declared.methods.push(method.clone());
                 declared.outcomes.push(if *is_mismatch {
                     Outcome::Mismatch
                 } else {
@@ -176,13 +183,13 @@ impl Compiler {
         })
     }
 
-    /// `why` says why no native twin runs, for the profile.
+    /// `why` says why the function's native twin does not run, for the profile.
     pub(crate) fn call_ruby_function(
         &mut self,
         function: &RubyFunction,
         arguments: &[Value],
         block: Option<&Block>,
-        why: &str,
+        why: Option<&str>,
     ) -> Flow<Value> {
         let name = &function.name;
         let declared = self.declaration_of(function)?;
@@ -199,9 +206,20 @@ impl Compiler {
                 block,
             )?)
         };
+        let outcome = |result| match chosen {
+            Some(chosen) => Ok(declared.outcome(name, chosen, result)?),
+            None => Ok(result),
+        };
+        let doubt = match block {
+            Some(_) => "it is given a lambda".into(),
+            None => match self.call_in_process(function, chosen, arguments) {
+                Ok(result) => return outcome(result),
+                Err(doubt) => doubt,
+            },
+        };
         let run = |this: &mut Self| {
             this.profiler
-                .note_ruby(format_args!("function {name}"), why);
+                .note_ruby(format_args!("function {name}"), why.unwrap_or(&doubt));
             this.run_ruby_function(function, chosen, arguments, block)
         };
         let result = if block.is_some() {
@@ -210,10 +228,7 @@ impl Compiler {
             let input = |_: &Self| vec![chosen.into(), arguments.to_vec().into()].into();
             self.reusing_ruby(name, input, run)?
         };
-        match chosen {
-            Some(chosen) => Ok(declared.outcome(name, chosen, result)?),
-            None => Ok(result),
-        }
+        outcome(result)
     }
 
     /// The value or the error that `result` stands for, when a spec has run the method of the

@@ -1,9 +1,11 @@
 //! Ruby can change an array or hash in place, and in Puppet every variable and attribute that
 //! holds it sees that. Our values never change, so each one is only lent to Ruby: when Ruby reports
-//! a change, the new value replaces the old one wherever that is held.
+//! a change, the new value replaces the old one wherever that is held. A string has no identity,
+//! so only the variable that it came from is known to hold it.
 
-use bunraku_base::{Map, with_stack};
+use bunraku_base::{Map, error, with_stack};
 use bunraku_ruby::protocol::Loan;
+use bunraku_syntax::ast::{Call, ExprKind};
 use bunraku_value::Value;
 
 use crate::Compiler;
@@ -15,6 +17,8 @@ pub(crate) struct Loans {
     lent: Map<usize, Value>,
     /// How many requests are running, one inside the other.
     depth: usize,
+    /// The old and the new text of the strings that the running call has changed.
+    pub changed_strings: Vec<(Value, Value)>,
 }
 
 impl Loans {
@@ -72,6 +76,34 @@ impl Compiler {
         for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
             if let Some(changed) = replaced(value, target, new) {
                 *value = changed;
+            }
+        }
+    }
+
+    /// After a call in which Ruby has changed strings in place.
+    pub(crate) fn follow_changed_strings(&mut self, call: &Call, arguments: &[Value]) {
+        for (old, new) in std::mem::take(&mut self.ruby.loans.changed_strings) {
+            let given = call.arguments.iter().zip(arguments);
+            let sources = Vec::from_iter(given.filter(|(_, value)| **value == old));
+            if let [(source, _)] = sources[..]
+                && let ExprKind::Variable(name) = &source.kind
+                && self.scopes.variable(name).as_ref() == Some(&old)
+            {
+                self.scopes.replace_variable(name, new, &mut self.resources);
+            }
+            let mut values = self.scopes.values_mut().chain(self.resources.values_mut());
+            let is_still_held = values.any(|value| value.any_part(&|part| *part == old));
+            drop(values);
+            if is_still_held {
+                let name = &call.name;
+                let warning = error!(
+                    "{name}() changed a string in place. A variable or attribute with the same text \
+                     keeps it here, and may change in Puppet"
+                );
+                let warning = warning.hint("have the Ruby change a copy, which 'dup' makes");
+                let place = self.cursor.at(call.focus);
+                let key = format!("string {:?} {}", place.file(), place.line());
+                self.messages.warn_once(&key, warning.at(place));
             }
         }
     }

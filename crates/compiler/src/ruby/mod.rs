@@ -3,11 +3,13 @@
 //! `functions`, `backends`, `templates` and `types` each make the requests for one kind of plugin,
 //! all through [`Compiler::ask_ruby`]. While a request runs, `questions` and `catalog` answer what
 //! Ruby asks, and `loans` follows what it changes in place. `pool` keeps hosts between compiles,
-//! and `type_cache` keeps resource types between processes.
+//! and `type_cache` keeps resource types between processes. `in_process` spares the request where
+//! all that a function does is understood.
 
 mod backends;
 mod catalog;
 mod functions;
+mod in_process;
 mod loans;
 mod pool;
 mod questions;
@@ -26,6 +28,7 @@ use bunraku_ruby::Request;
 use bunraku_ruby::protocol::FromRuby;
 
 pub(crate) use functions::RubyFunction;
+pub(crate) use in_process::BackendVisit;
 pub(crate) use loans::identity;
 pub(crate) use pool::HostPool;
 pub(crate) use type_cache::TypeCache;
@@ -46,6 +49,8 @@ pub(crate) struct RubyState {
     lambdas: Vec<Block>,
     made_calls: templates::MadeCalls,
     backends: backends::Backends,
+    /// Whether this compile's Ruby is known to have `File.exists?`.
+    has_file_exists: bool,
 }
 
 impl RubyState {
@@ -62,6 +67,7 @@ impl RubyState {
             lambdas: Vec::new(),
             made_calls: Default::default(),
             backends: Default::default(),
+            has_file_exists: false,
         }
     }
 }

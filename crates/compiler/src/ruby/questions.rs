@@ -111,6 +111,10 @@ impl Compiler {
                 }
                 numbers.into()
             }
+            CompileQuestion::MutatedStrings(changes) => {
+                self.ruby.loans.changed_strings.extend_from_slice(changes);
+                Value::Undef
+            }
             CompileQuestion::ChooseDispatch {
                 function,
                 arguments,

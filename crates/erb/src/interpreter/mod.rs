@@ -1,8 +1,10 @@
 //! Evaluates the tree of a template.
 //!
 //! This file has expressions, variables and blocks. `mutation` has the methods that change an
-//! object in place, and `scope` has what a template asks of the compile.
+//! object in place, `scope` has what a template asks of the compile, and `function` what only a
+//! function or a Hiera backend does.
 
+mod function;
 mod mutation;
 mod scope;
 
@@ -13,6 +15,7 @@ use crate::ast::{Block, Call, Jump, Method, Node, Program, Target, Variable};
 use crate::methods::{self, Message};
 use crate::objects::{self, Match, Object};
 use crate::{Doubt, Host, Outcome};
+pub(crate) use function::{FunctionState, rebuilt, run_function};
 
 const CALL_DEPTH_LIMIT: usize = 500;
 
@@ -26,6 +29,8 @@ pub(crate) enum Stop {
     Failed(Diagnostic),
     /// A `next`, `break` or `return` on its way out, with its value.
     Jump(Jump, Value),
+    /// A backend has called `not_found`.
+    NotFound,
 }
 
 /// An error from the value crate means that Ruby would raise one too, or that it knows more.
@@ -85,6 +90,8 @@ pub(crate) struct Interpreter<'r> {
     borrowed: Vec<(usize, Value)>,
     /// The instance variable whose collection the template tried to change.
     to_borrow: Option<usize>,
+    /// Nothing for a template.
+    pub function: Option<FunctionState>,
 }
 
 /// Renders a template. It starts again each time that it finds one more instance variable to
@@ -109,7 +116,7 @@ pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host)
                 continue;
             }
             (Err(Stop::Unsure(reason)), _) => reason,
-            (Err(Stop::Jump(..)), _) => "it jumps out of the template".into(),
+            (Err(Stop::Jump(..) | Stop::NotFound), _) => "it jumps out of the template".into(),
         };
         return Outcome::Unsure {
             doubt: Doubt {
@@ -143,6 +150,7 @@ impl<'r> Interpreter<'r> {
             scope_variables: Vec::new(),
             borrowed: Vec::new(),
             to_borrow: None,
+            function: None,
         }
     }
 
@@ -289,6 +297,9 @@ impl Interpreter<'_> {
                 Value::Symbol(method.name.clone())
             }
             Node::Jump(jump, value) => return Err(Stop::Jump(*jump, self.evaluate(value)?)),
+            Node::Unknown(what) => return unsure(format!("it uses {what}")),
+            Node::Rescued(body) => self.awaiting(|this| this.evaluate(body))?,
+            Node::Debug(arguments) => self.debug(arguments)?,
         })
     }
 
@@ -297,8 +308,8 @@ impl Interpreter<'_> {
         self.evaluate(statement)?;
         // A string that was just written out, and went only to the variable, has no other name.
         if let Node::Assign(Target::Variable(variable), source) = statement {
-            self.slot(*variable).is_private =
-                matches!(**source, Node::Literal(_) | Node::Interpolated(_));
+            self.slot(*variable).is_private = !self.program.freezes_strings
+                && matches!(**source, Node::Literal(_) | Node::Interpolated(_));
         }
         Ok(())
     }
@@ -397,14 +408,26 @@ impl Interpreter<'_> {
         };
         let own = self.defined.iter().rfind(|method| method.name == call.name);
         match (receiver, own) {
+            (Some(receiver), _) if let Some(Object::LookupContext) = receiver.as_opaque() => {
+                self.context_method(message, call.is_last)
+            }
             (Some(receiver), _) => self.send(&receiver, message),
-            (None, Some(method)) if message.block.is_none() => self.call_own(method, arguments),
+            (None, Some(method)) if message.block.is_none() && call.is_last => {
+                self.call_own(method, arguments)
+            }
+            (None, Some(method)) if message.block.is_none() => {
+                self.awaiting(|this| this.call_own(method, arguments))
+            }
             (None, _) => self.call_global(message),
         }
     }
 
     /// Calls a method that the template has defined.
-    fn call_own(&mut self, method: &Method, arguments: Vec<Value>) -> Flow {
+    fn call_own(&mut self, method: &Method, mut arguments: Vec<Value>) -> Flow {
+        let count = method.defaults.len();
+        let rest = method
+            .takes_rest
+            .then(|| arguments.split_off(count.min(arguments.len())));
         let missing = method
             .defaults
             .get(arguments.len()..)
@@ -429,6 +452,9 @@ impl Interpreter<'_> {
             })
             .collect();
         locals.resize(method.slots, Slot::default());
+        if let Some(rest) = rest {
+            locals[count].value = rest.into();
+        }
         let outer_locals = std::mem::replace(&mut self.locals, locals);
         let outer_match = std::mem::take(&mut self.last_match);
         self.depth += 1;

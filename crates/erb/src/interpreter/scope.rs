@@ -121,6 +121,6 @@ impl Interpreter<'_> {
 }
 
 /// Whether a manifest could hold this value.
-fn is_passable(value: &Value) -> bool {
+pub(super) fn is_passable(value: &Value) -> bool {
     !value.any_part(&|part| matches!(part, Value::Opaque(_) | Value::Symbol(_)))
 }

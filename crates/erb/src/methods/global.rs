@@ -16,7 +16,7 @@ pub(super) const NAMES: &str = "lookupvar setvar call_function exist? new name b
                                 strict_encode64 encode64 url_encode versioncmp";
 
 /// The libraries that a template may `require`, since they change no method that is known here.
-const LIBRARIES: [&str; 9] = [
+pub(crate) const LIBRARIES: [&str; 9] = [
     "json",
     "yaml",
     "erb",
@@ -40,6 +40,10 @@ impl Interpreter<'_> {
     pub fn call_global(&mut self, message: Message<'_>) -> Flow {
         let value = match (message.name, message.arguments) {
             _ if message.block.is_some() => None,
+            ("scope" | "file" | "__FILE__" | "has_variable?", _) if self.function.is_some() => None,
+            ("lookupvar", [Value::Str(name)]) if self.is_in_scope() && self.has_variable(name) => {
+                Some(self.host.lookup(name)?)
+            }
             ("scope", []) => Some(Object::Scope.into()),
             ("file" | "__FILE__", []) => self.file.map(Value::from),
             ("has_variable?", [Value::Str(name)]) => Some(self.has_variable(name).into()),
@@ -97,6 +101,9 @@ impl Interpreter<'_> {
             ("File", "dirname", [Value::Str(path)]) => ruby::dirname(path).into(),
             ("File", "extname", [Value::Str(path)]) => ruby::extname(path).into(),
             ("File", "join", parts) => return Ok(join_path(parts)),
+            ("File", test, [Value::Str(path)]) if test.ends_with('?') => {
+                return Ok(self.host.test_file(test, path).map(Value::from));
+            }
             ("JSON", "generate" | "dump", [data]) if is_data(data) => json::to_string(data)?.into(),
             ("JSON", "pretty_generate", [data]) if is_data(data) => json::to_pretty(data)?.into(),
             ("YAML", "dump", [data]) if is_data(data) => yaml::to_string(data)?.into(),
@@ -135,7 +142,11 @@ fn join_path(parts: &[Value]) -> Option<Value> {
     let (first, others) = parts.split_first()?;
     let mut path = first.as_str()?.to_string();
     for part in others {
-        let part = part.as_str()?;
+        let joined = match part {
+            Value::Array(inner) if inner.iter().all(Value::is_string) => join_path(inner)?,
+            other => other.clone(),
+        };
+        let part = joined.as_str().filter(|part| !part.contains('\0'))?;
         if part.starts_with('/') {
             path.truncate(path.trim_end_matches('/').len());
         } else if !path.ends_with('/') {

@@ -22,6 +22,7 @@ use bunraku_value::{Array, Sequence, Value, size};
 use crate::ast::{Block, Jump};
 use crate::interpreter::{Flow, Interpreter, Stop, unsure};
 use crate::objects::{self, Object};
+pub(crate) use global::LIBRARIES;
 
 /// The longest string or array that a repeat or a range may make.
 const LENGTH_LIMIT: usize = 10_000_000;
@@ -48,6 +49,13 @@ pub(crate) fn is_known(name: &str) -> bool {
             .iter()
             .flat_map(|names| names.split(' '))
             .any(|known| known == name)
+}
+
+/// Whether a lookup context has this method, or `File` has it for a function.
+pub(crate) fn is_known_in_functions(name: &str) -> bool {
+    const NAMES: &str = "not_found cache cache_has_key cached_value cached_file_data interpolate \
+                         explain exists? file? directory?";
+    NAMES.split(' ').any(|known| known == name)
 }
 
 /// Whether this can be called without a receiver.

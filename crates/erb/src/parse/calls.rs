@@ -21,14 +21,13 @@ impl Parser<'_> {
             if skips_nil || (!self.sees("..") && self.eat(".")) {
                 self.skip_lines();
                 let name = self.take_word();
-                if !methods::is_known(name) {
-                    return self.refuse(format_args!("the method '{name}'"));
-                }
+                let stand_in = self.stand_in_for_method(name)?;
                 let call = Call {
                     skips_nil,
                     ..self.send(node, name, Vec::new())
                 };
-                node = self.finish_call(call, may_be_command)?;
+                let call = self.finish_call(call, may_be_command)?;
+                node = stand_in.unwrap_or(call.into());
             } else if self.eat("[") {
                 let arguments = self.list("]")?;
                 node = self.send(node, "[]", arguments).into();
@@ -50,7 +49,7 @@ impl Parser<'_> {
             return self.leaving_do(false, |this| this.keyword(word));
         }
         if word.starts_with(|first: char| first.is_ascii_uppercase()) && !after.starts_with('(') {
-            return self.constant();
+            return self.constant(may_be_command);
         }
         let start = self.rest;
         self.take_word();
@@ -71,22 +70,55 @@ impl Parser<'_> {
             receiver: None,
             ..self.send(Node::NIL, word, Vec::new())
         };
-        self.finish_call(call, may_be_command)
+        self.finish_call(call, may_be_command).map(Node::from)
     }
 
-    fn constant(&mut self) -> Parsed {
+    fn constant(&mut self, may_be_command: bool) -> Parsed {
         let mut name = self.take_while(is_word).to_string();
         while self.rest.starts_with("::") {
             name.extend([self.advance(2), self.take_while(is_word)]);
         }
         match objects::constant(&name) {
             Some(class) => Ok(Node::Literal(class)),
-            None => self.refuse(format_args!("the constant {name}")),
+            None if self.is_function && name == "Puppet" && self.eat_method("debug") => {
+                let call = self.send(Node::NIL, "debug", Vec::new());
+                Ok(Node::Debug(
+                    self.finish_call(call, may_be_command)?.arguments,
+                ))
+            }
+            None => self.unknown(format!("the constant {name}")),
         }
     }
 
+    /// Steps over `.name` if it comes next.
+    fn eat_method(&mut self, name: &str) -> bool {
+        let after = self.rest.strip_prefix('.');
+        let after = after.and_then(|after| after.strip_prefix(name));
+        let is_next = after.is_some_and(|after| after.starts_with(['(', ' ']));
+        is_next && self.eat(".") && self.eat(name)
+    }
+
+    fn unknown(&self, what: String) -> Parsed {
+        if self.is_function {
+            Ok(Node::Unknown(what))
+        } else {
+            self.refuse(what)
+        }
+    }
+
+    /// What takes the place of a call, if no receiver has this method.
+    fn stand_in_for_method(&self, name: &str) -> Parsed<Option<Node>> {
+        if methods::is_known(name) || (self.is_function && methods::is_known_in_functions(name)) {
+            return Ok(None);
+        }
+        if !name.starts_with(char::is_alphabetic) {
+            return self.refuse(format_args!("the method '{name}'"));
+        }
+        self.unknown(format!("the method '{name}'")).map(Some)
+    }
+
     /// Reads the arguments and the block that follow a method's name.
-    fn finish_call(&mut self, mut call: Call, may_be_command: bool) -> Parsed {
+    fn finish_call(&mut self, mut call: Call, may_be_command: bool) -> Parsed<Call> {
         if !self.follows_blank() && self.rest.starts_with('(') {
             self.advance(1);
             self.allow_command();
@@ -105,7 +137,7 @@ impl Parser<'_> {
             Some(Node::BlockArgument(block)) => Some(*block),
             _ => self.block()?,
         };
-        Ok(call.into())
+        Ok(call)
     }
 
     /// Whether Ruby would take what follows a method's name for an argument without parentheses.
@@ -218,17 +250,16 @@ impl Parser<'_> {
     /// Reads the name after `&:`, as the block `{ |element| element.name }`.
     fn method_as_block(&mut self) -> Parsed {
         let name = self.take_word();
-        if !methods::is_known(name) {
-            return self.refuse(format_args!("the method '{name}'"));
-        }
+        let stand_in = self.stand_in_for_method(name)?;
         let slot = self.frame.slots;
         let element = Variable::Local(slot);
         self.frame.slots += 1;
-        let body = self.send(Node::Variable(element), name, Vec::new()).into();
+        let call = self.send(Node::Variable(element), name, Vec::new());
         let block = Block {
             parameters: vec![Target::Variable(element)],
             slots: slot..slot + 1,
-            body,
+            captures: Vec::new(),
+            body: stand_in.unwrap_or(call.into()),
             is_method: true,
         };
         Ok(Node::BlockArgument(block.into()))

@@ -74,6 +74,8 @@ impl Parser<'_> {
             };
             parts.push(self.quoted(0, quoting)?);
             let after = self.rest.trim_start_matches([' ', '\t']);
+            let next_line = after.strip_prefix("\\\n");
+            let after = next_line.map_or(after, |line| line.trim_start_matches([' ', '\t']));
             if !after.starts_with(['\'', '"']) {
                 break;
             }

@@ -2,9 +2,11 @@
 //!
 //! It reads characters and has no lexer, since Ruby's tokens depend on the grammar. This file has
 //! the cursor and the variables. The grammar goes from `statements` through `operators` and `calls`
-//! down to `literals`.
+//! down to `literals`. `function` and `legacy` have what only the file of a function may hold.
 
 mod calls;
+mod function;
+mod legacy;
 mod literals;
 mod operators;
 mod statements;
@@ -14,6 +16,8 @@ use bunraku_base::{OrderedSet, Str, with_stack};
 use crate::Doubt;
 use crate::ast::{Call, Method, Node, Program, Variable};
 use crate::scan::Script;
+pub(crate) use function::function;
+pub(crate) use legacy::legacy_function;
 
 type Parsed<T = Node> = Result<T, Doubt>;
 
@@ -29,6 +33,8 @@ struct Frame {
     /// The names that are in scope, each with its slot.
     visible: Vec<(Str, usize)>,
     slots: usize,
+    /// The slots that the code has named so far.
+    named: Vec<usize>,
     /// How many blocks the parser is inside, in which `next` and `break` are allowed.
     open_blocks: usize,
     is_method: bool,
@@ -49,21 +55,12 @@ struct Parser<'s> {
     command_start: usize,
     /// Whether a `do` here belongs to something further out, as in `for x in list do`.
     leaves_do: bool,
+    /// A function's unknown methods and constants count only when they are reached.
+    is_function: bool,
 }
 
 pub(crate) fn program(script: &Script) -> Parsed<Program> {
-    let mut parser = Parser {
-        script,
-        rest: &script.code,
-        line: 1,
-        depth: 0,
-        frame: Frame::default(),
-        instance_variables: OrderedSet::default(),
-        methods: Vec::new(),
-        unknown_calls: Vec::new(),
-        command_start: 0,
-        leaves_do: false,
-    };
+    let mut parser = Parser::new(script);
     let body = parser.statements()?;
     if !parser.rest.is_empty() {
         return parser.unexpected();
@@ -76,17 +73,7 @@ pub(crate) fn program(script: &Script) -> Parsed<Program> {
             });
         }
     }
-    let main = Method {
-        name: Str::new(),
-        defaults: Vec::new(),
-        slots: parser.frame.slots,
-        body,
-    };
-    Ok(Program {
-        main,
-        methods: parser.methods,
-        instance_variables: parser.instance_variables.into_iter().collect(),
-    })
+    Ok(parser.into_program(body))
 }
 
 fn is_word(letter: char) -> bool {
@@ -98,6 +85,38 @@ fn is_keyword(word: &str) -> bool {
 }
 
 impl<'s> Parser<'s> {
+    fn new(script: &'s Script) -> Self {
+        Self {
+            script,
+            rest: &script.code,
+            line: 1,
+            depth: 0,
+            frame: Frame::default(),
+            instance_variables: OrderedSet::default(),
+            methods: Vec::new(),
+            unknown_calls: Vec::new(),
+            command_start: 0,
+            leaves_do: false,
+            is_function: false,
+        }
+    }
+
+    fn into_program(self, body: Node) -> Program {
+        let main = Method {
+            name: Str::new(),
+            defaults: Vec::new(),
+            takes_rest: false,
+            slots: self.frame.slots,
+            body,
+        };
+        Program {
+            main,
+            methods: self.methods,
+            instance_variables: self.instance_variables.into_iter().collect(),
+            freezes_strings: false,
+        }
+    }
+
     fn refuse<T>(&self, what: impl std::fmt::Display) -> Parsed<T> {
         Err(Doubt {
             line: self.line,
@@ -241,12 +260,11 @@ impl<'s> Parser<'s> {
         self.command_start = self.rest.len();
     }
 
-    fn local(&self, name: &str) -> Option<Variable> {
-        self.frame
-            .visible
-            .iter()
-            .rfind(|(known, _)| known == name)
-            .map(|(_, slot)| Variable::Local(*slot))
+    fn local(&mut self, name: &str) -> Option<Variable> {
+        let mut visible = self.frame.visible.iter();
+        let (_, slot) = visible.rfind(|(known, _)| known == name)?;
+        self.frame.named.push(*slot);
+        Some(Variable::Local(*slot))
     }
 
     fn declare(&mut self, name: &str) -> Variable {
@@ -287,6 +305,7 @@ impl<'s> Parser<'s> {
             arguments,
             block: None,
             skips_nil: false,
+            is_last: false,
             line: self.line,
         }
     }

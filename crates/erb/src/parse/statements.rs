@@ -20,7 +20,8 @@ impl Parser<'_> {
                 });
             }
             all.push(self.leaving_do(false, |this| this.nested(Self::statement))?);
-            if !self.sees_end() {
+            // After a statement, `rescue` is about that statement alone.
+            if !self.sees_end() || self.next_word() == "rescue" {
                 return self.unexpected();
             }
         }
@@ -28,11 +29,12 @@ impl Parser<'_> {
 
     fn sees_closer(&mut self) -> bool {
         matches!(self.next_word(), "end" | "else" | "elsif" | "when")
+            || (self.is_function && self.next_word() == "rescue")
             || self.rest.is_empty()
             || self.rest.starts_with(['}', ')'])
     }
 
-    fn sees_end(&mut self) -> bool {
+    pub(super) fn sees_end(&mut self) -> bool {
         self.sees_closer() || self.rest.starts_with([';', '\n'])
     }
 
@@ -99,7 +101,7 @@ impl Parser<'_> {
                 .is_some_and(|value| !value.starts_with(['=', '~', '>']))
     }
 
-    fn assigned_variable(&mut self) -> Parsed<Variable> {
+    pub(super) fn assigned_variable(&mut self) -> Parsed<Variable> {
         if self.eat("@") {
             return self.instance_variable().map(Variable::Instance);
         }
@@ -108,7 +110,10 @@ impl Parser<'_> {
     }
 
     /// One item or more, with commas between.
-    fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn separated<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
             self.skip_lines();
@@ -175,7 +180,7 @@ impl Parser<'_> {
     }
 
     /// What follows a test: `then` or the end of the line, and statements.
-    fn branch(&mut self) -> Parsed {
+    pub(super) fn branch(&mut self) -> Parsed {
         let is_separated = self.eat(";") || self.eat("\n");
         if self.eat_word("then") || is_separated {
             self.statements()
@@ -218,7 +223,7 @@ impl Parser<'_> {
             }
             "not" if self.rest.starts_with('(') => Node::Not(self.parenthesized()?.into()),
             "begin" => {
-                let body = self.statements()?;
+                let body = self.statements_with_rescue()?;
                 self.expect_word("end")?;
                 Node::Sequence(vec![body])
             }
@@ -235,11 +240,14 @@ impl Parser<'_> {
 
     fn jump(&mut self, jump: Jump) -> Parsed {
         let is_bare = self.sees_end() || matches!(self.next_word(), "if" | "unless");
-        let value = if is_bare {
+        let mut value = if is_bare {
             Node::NIL
         } else {
             self.expression()?
         };
+        if jump == Jump::Return {
+            value.mark_last_calls();
+        }
         Ok(Node::Jump(jump, value.into()))
     }
 
@@ -309,13 +317,14 @@ impl Parser<'_> {
         call.block = Some(Block {
             parameters,
             slots: 0..0,
+            captures: Vec::new(),
             body,
             is_method: false,
         });
         Ok(call.into())
     }
 
-    fn definition(&mut self) -> Parsed {
+    pub(super) fn definition(&mut self) -> Parsed {
         let name = self.take_word();
         if !name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') {
             return self.unexpected();
@@ -326,13 +335,25 @@ impl Parser<'_> {
         };
         let outer = std::mem::replace(&mut self.frame, frame);
         let has_parentheses = self.eat("(");
-        let defaults = if self.sees_end() {
-            Vec::new()
-        } else {
-            self.separated(Self::method_parameter)?
-        };
+        let mut defaults = Vec::new();
+        let mut takes_rest = false;
+        let mut goes_on = !self.sees_end() && !self.sees(")");
+        while goes_on && !takes_rest {
+            takes_rest = self.eat("*");
+            let name = self.local_name()?;
+            self.declare(name);
+            if !takes_rest {
+                defaults.push(self.parameter_default()?);
+                goes_on = self.eat(",");
+                if goes_on {
+                    self.skip_lines();
+                }
+            }
+        }
         // No default may set a variable, and the parameters that have one must come last.
-        if self.frame.slots != defaults.len() || !defaults.is_sorted_by_key(Option::is_some) {
+        if self.frame.slots != defaults.len() + usize::from(takes_rest)
+            || !defaults.is_sorted_by_key(Option::is_some)
+        {
             return self.unexpected();
         }
         let is_closed = if has_parentheses {
@@ -343,22 +364,21 @@ impl Parser<'_> {
         if !is_closed {
             return self.unexpected();
         }
-        let body = self.statements()?;
+        let mut body = self.statements_with_rescue()?;
+        body.mark_last_calls();
         self.expect_word("end")?;
         let slots = std::mem::replace(&mut self.frame, outer).slots;
         self.methods.push(Method {
             name: name.into(),
             defaults,
+            takes_rest,
             slots,
             body,
         });
         Ok(Node::Define(self.methods.len() - 1))
     }
 
-    /// Declares a parameter, and gives its default if it has one.
-    fn method_parameter(&mut self) -> Parsed<Option<Node>> {
-        let name = self.local_name()?;
-        self.declare(name);
+    fn parameter_default(&mut self) -> Parsed<Option<Node>> {
         if !self.eat("=") {
             return Ok(None);
         }
@@ -382,6 +402,7 @@ impl Parser<'_> {
         }
         let visible = self.frame.visible.len();
         let first_slot = self.frame.slots;
+        let named_before = self.frame.named.len();
         let mut parameters = Vec::new();
         self.skip_lines();
         if !self.eat("||") && self.eat("|") {
@@ -397,9 +418,11 @@ impl Parser<'_> {
         } else {
             self.expect_word("end")?
         }
+        let named = self.frame.named[named_before..].iter().copied();
         Ok(Some(Block {
             parameters,
             slots: first_slot..self.frame.slots,
+            captures: named.filter(|&slot| slot < first_slot).collect(),
             body,
             is_method: false,
         }))

@@ -33,7 +33,7 @@ mod serialization;
 mod servers;
 mod strings;
 
-use bunraku_compiler::function::Twin;
+use bunraku_compiler::function::{ReadHelper, Twin};
 use bunraku_value::Value;
 use sha2::{Digest, Sha256};
 
@@ -53,6 +53,12 @@ const TWINS: &[&[Twin]] = &[
 ];
 
 const KNOWN_FILES: &str = include_str!("known_files.txt");
+/// The functions that leave their work to another file, with its path and its SHA-256.
+const HELPERS: [(&str, &str, &str); 1] = [(
+    "icinga2::icinga2_ticket_id",
+    "../../../puppet_x/icinga2/pbkdf2.rb",
+    "af7502824d5578653e914d8c88708d5c08e33232a6b4437e89b89b27c2486ea4",
+)];
 const ANY: &[&str] = &["(*$arguments)"];
 
 /// By the twin's own name. One for older releases of a function ends in `@` and a mark.
@@ -65,12 +71,19 @@ pub(crate) fn named(name: &str) -> Option<&'static Twin> {
 }
 
 /// The twin for a function whose file has the bytes `ruby`.
-pub(crate) fn find(function: &str, ruby: &[u8]) -> Option<&'static Twin> {
+pub(crate) fn find(function: &str, ruby: &[u8], read: ReadHelper<'_>) -> Option<&'static Twin> {
     let start = format!("{} {function} ", hex::encode(Sha256::digest(ruby)));
     let rest = KNOWN_FILES
         .lines()
         .find_map(|line| line.strip_prefix(&start))?;
-    named(rest.split(' ').next()?)
+    named(rest.split(' ').next()?).filter(|_| has_known_helpers(function, read))
+}
+
+fn has_known_helpers(function: &str, read: ReadHelper<'_>) -> bool {
+    let mut helpers = HELPERS.iter().filter(|(user, ..)| *user == function);
+    helpers.all(|(_, path, digest)| {
+        read(path).is_some_and(|ruby| hex::encode(Sha256::digest(ruby)) == *digest)
+    })
 }
 
 /// Each line's digest, function, twin and releases. A function's latest release comes last.
@@ -120,6 +133,16 @@ mod tests {
 
     #[test]
     fn a_changed_file_has_no_twin() {
-        assert!(find("pick", b"Puppet::Functions.create_function(:pick) {}").is_none());
+        let other = |_: &str| Some(b"class PBKDF2; end".to_vec());
+        assert!(
+            find(
+                "pick",
+                b"Puppet::Functions.create_function(:pick) {}",
+                &other
+            )
+            .is_none()
+        );
+        assert!(has_known_helpers("pick", &other));
+        assert!(!has_known_helpers("icinga2::icinga2_ticket_id", &other));
     }
 }

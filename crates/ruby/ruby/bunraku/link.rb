@@ -11,6 +11,7 @@ module Bunraku
     @turn = Thread::Mutex.new
     @handlers = {}
     @unsent_replies = String.new
+    @questions_about_node = 0
 
     class << self
       # Whether anyone reads debug messages.
@@ -18,6 +19,9 @@ module Bunraku
 
       # Is told the name of each question, and of each message for the log.
       attr_writer :listener
+
+      # How many questions so far may have had another answer for another node.
+      attr_reader :questions_about_node
 
       # Whether any request so far went to a handler in another file than these.
       def served_other_than?(files)
@@ -44,6 +48,7 @@ module Bunraku
       # Asks Bunraku, and serves its requests until the answer comes. Returns the whole message.
       def answer_to(question, arguments)
         @listener&.call(question)
+        @questions_about_node += 1 if question.start_with?('scope.', 'lookup.')
         in_turn do
           transmit(['call', question, arguments])
           answer = await_answer

@@ -44,7 +44,7 @@ module Bunraku
       def start
         @methods = {}.compare_by_identity
         CLASSES.each { |owner| @methods[owner] = owner.instance_methods + owner.private_instance_methods + HOOKS }
-        @methods[File.singleton_class] = %i[basename dirname extname join]
+        @methods[File.singleton_class] = %i[basename dirname extname join exist? file? directory?]
         @methods[Regexp.singleton_class] = %i[escape quote]
         ::Module.prepend(Hooks)
       end
@@ -62,6 +62,14 @@ module Bunraku
 
         Link.ask('patched', NAME_OF.bind_call(owner), name.to_s, file)
         outlast_library(owner, name)
+      end
+
+      # A class of a function's file, such as its own `String`, hides Ruby's from all other functions.
+      def note_hiding(namespace, file)
+        hidden = namespace.constants.find do |name|
+          Object.const_defined?(name, false) && namespace.const_get(name).is_a?(::Module)
+        end
+        Link.ask('patched', hidden.to_s, 'allocate', file) if hidden
       end
 
       private

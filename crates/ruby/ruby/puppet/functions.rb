@@ -69,7 +69,10 @@ module Puppet
 
       def to_h
         parameters = @block ? [*@parameters, "#{@block} $block"] : @parameters
-        { 'signature' => "(#{parameters.join(', ')})", 'returns' => @returns, 'mismatch' => @is_mismatch }
+        {
+          'signature' => "(#{parameters.join(', ')})", 'returns' => @returns, 'mismatch' => @is_mismatch,
+          'method' => (@method_name.to_s if @injected.empty?)
+        }
       end
 
       private

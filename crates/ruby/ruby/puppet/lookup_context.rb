@@ -6,11 +6,18 @@ module Puppet
     # A function that the backend called has found nothing.
     class NotFound < StandardError; end
 
-    # What backends made of files, for as long as the host lives and the file stays the same.
+    # What a backend made of a file. In another compile it holds only under the same `options`, which may name the node.
+    # Without those, it came of asking the compile.
+    FileData = Struct.new(:data, :stamp, :options, :environment)
+
+    # By function and path, for as long as the host lives.
     FILES = Hash.new { |all, function| all[function] = {} }
 
     attr_reader :module_name, :options
     attr_writer :explaining
+
+    # The backend is to stop when it has read this file, and throw the FileData as `:file_data`.
+    attr_writer :last_file
 
     def initialize(handle, function, options, module_name)
       @handle = handle
@@ -74,19 +81,42 @@ module Puppet
       was_written
     end
 
-    def cached_file_data(path)
-      stat = File.stat(path)
-      stamp = [stat.ino, stat.mtime, stat.size]
-      known_stamp, data = @files[path]
-      return data if known_stamp == stamp
+    def cached_file_data(path, &block)
+      return stop_after_reading(path, &block) if path == @last_file
 
-      data = File.read(path, encoding: 'bom|utf-8')
-      data = yield(data) if block_given?
-      @files[path] = [stamp, data]
-      data
+      known = @files[path]
+      known = @files[path] = read_data(path, &block) unless known && holds?(known, path)
+      known.environment = Node::Environment.current
+      known.data
     end
 
     private
+
+    def stamp_of(path)
+      stat = File.stat(path)
+      [stat.ino, stat.mtime, stat.size]
+    end
+
+    # Each compile has a new object for its environment.
+    def holds?(known, path)
+      is_of_this_compile = known.environment.equal?(Node::Environment.current)
+      known.stamp == stamp_of(path) && (is_of_this_compile || known.options == @options)
+    end
+
+    def read_data(path)
+      stamp = stamp_of(path)
+      asked = Bunraku::Link.questions_about_node
+      data = File.read(path, encoding: 'bom|utf-8')
+      data = yield(data) if block_given?
+      FileData.new(data, stamp, (@options if asked == Bunraku::Link.questions_about_node))
+    end
+
+    # No error may reach the backend, which would go on.
+    def stop_after_reading(path, &block)
+      read = read_data(path, &block)
+    ensure
+      throw(:file_data, read)
+    end
 
     def interpolates?(value)
       case value

@@ -104,6 +104,7 @@ fn compile_question(name: &str, arguments: &[Value]) -> Option<CompileQuestion> 
                 .map(|(number, new)| Some((read(number)?, new.clone())));
             CompileQuestion::Mutated(changes.collect::<Option<_>>()?)
         }
+        ("mutated_strings", [changes]) => CompileQuestion::MutatedStrings(read(changes)?),
         ("function.choose", [Value::Str(function), Value::Array(arguments), block]) => {
             CompileQuestion::ChooseDispatch {
                 function: function.clone(),

@@ -91,6 +91,16 @@ impl Request<'_> {
                 let flags = fields![stop_at_first, is_explaining];
                 ("hiera.ask", fields![function, key, places, scope, flags])
             }
+            Self::BackendFileData {
+                function,
+                key,
+                place,
+                path,
+            } => {
+                let key = Value::from_iter(key);
+                ("hiera.file_data", fields![function, key, place, path])
+            }
+            Self::HasFileExists => ("functions.file_exists_method?", fields![]),
             Self::RenderTemplate {
                 file,
                 text,

@@ -64,6 +64,16 @@ pub enum Request<'a> {
         stop_at_first: bool,
         is_explaining: bool,
     },
+    /// Repeats a backend's call up to its `cached_file_data` of `path`, with a context of its own.
+    /// Gives a [`FileData`](super::FileData).
+    BackendFileData {
+        function: PluginFile<'a>,
+        key: Option<Value>,
+        place: BackendPlace,
+        path: &'a str,
+    },
+    /// Gives whether `File.exists?` is there, as another name of `File.exist?`.
+    HasFileExists,
     /// Gives a [`Rendered`](super::Rendered).
     RenderTemplate {
         file: Option<&'a Path>,
@@ -228,6 +238,8 @@ pub enum CompileQuestion {
     /// Ruby has changed these lent collections in place: each loan's number, and the new value.
     /// The answer is their new numbers.
     Mutated(Vec<(usize, Value)>),
+    /// A call that is ending has changed strings in place: the old and the new text of each.
+    MutatedStrings(Vec<(Value, Value)>),
     /// The place of the signature that fits, for a function that dispatches by itself.
     ChooseDispatch {
         function: Str,

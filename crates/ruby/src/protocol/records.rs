@@ -85,6 +85,8 @@ impl FromRuby for BlockOffer {
 pub struct BackendPlace {
     pub context_id: u64,
     pub dispatch: usize,
+    /// What calls that ran without Ruby have put in the context's cache.
+    pub cached: Hash,
     /// Only the first time: Ruby keeps it until the compile ends.
     pub context: Option<LookupContext>,
 }
@@ -99,7 +101,8 @@ pub struct LookupContext {
 
 impl From<BackendPlace> for Value {
     fn from(place: BackendPlace) -> Self {
-        let mut fields = vec![Value::Int(place.context_id as i64), place.dispatch.into()];
+        let id = Value::Int(place.context_id as i64);
+        let mut fields = vec![id, place.dispatch.into(), place.cached.into()];
         if let Some(context) = place.context {
             fields.extend([
                 context.value,

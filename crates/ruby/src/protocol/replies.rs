@@ -5,6 +5,7 @@ use bunraku_catalog::schema::{Attribute, TitlePattern};
 use bunraku_value::{Hash, Value};
 
 use super::shape::{FromRuby, elements, field, truth};
+use crate::wire::{self, Handles};
 
 /// What a function of the modern interface declares.
 pub struct FunctionDescription {
@@ -31,6 +32,8 @@ pub struct Dispatch {
     pub returns: Option<Str>,
     /// An `argument_mismatch`: its method only says what is wrong with the arguments.
     pub is_mismatch: bool,
+    /// Its method, unless that also takes a scope or a cache.
+    pub method: Option<Str>,
 }
 
 impl FromRuby for Dispatch {
@@ -39,6 +42,7 @@ impl FromRuby for Dispatch {
             signature: field(value, "signature")?,
             returns: field(value, "returns")?,
             is_mismatch: field(value, "mismatch")?,
+            method: field(value, "method")?,
         })
     }
 }
@@ -87,6 +91,21 @@ impl FromRuby for BackendReply {
             answers: BackendAnswers::from_ruby(answers)?,
             wrote_cache: wrote_cache.as_bool()?,
         })
+    }
+}
+
+/// What a backend has made of a file. Nothing if only Ruby can hold it.
+pub struct FileData(pub Option<Value>);
+
+impl FromRuby for FileData {
+    /// It comes as bytes, so that a pattern which only Ruby takes is no fault of the message.
+    fn from_ruby(value: &Value) -> Option<Self> {
+        if value.is_undef() {
+            return Some(Self(None));
+        }
+        Some(Self(
+            wire::read(value.as_bytes()?, &Handles::default()).ok(),
+        ))
     }
 }
 

@@ -243,6 +243,7 @@ impl Parser<'_> {
             arguments,
             has_receiver,
             lambda,
+            is_value_unused: false,
             focus,
         };
         Ok(self.node(start, ExprKind::Call(Box::new(call))))

@@ -87,6 +87,7 @@ impl<'s> Parser<'s> {
     fn statements(&mut self) -> Result<Vec<Expr>> {
         let mut statements = Vec::new();
         while !self.at_end_of_block() {
+            mark_last_value_unused(&mut statements);
             statements.push(self.statement()?);
             if self.eat(Kind::Semicolon) && self.at_end_of_block() {
                 return Err(self.unexpected("a statement after ';'"));
@@ -130,6 +131,7 @@ impl<'s> Parser<'s> {
             arguments,
             has_receiver: false,
             lambda: None,
+            is_value_unused: false,
             focus,
         };
         self.node(focus, ExprKind::Call(Box::new(call)))
@@ -282,4 +284,29 @@ impl<'s> Parser<'s> {
             _ => error,
         }
     }
+}
+
+/// Marks the calls that would give the value of these statements.
+fn mark_last_value_unused(statements: &mut [Expr]) {
+    with_stack(|| match statements.last_mut().map(|last| &mut last.kind) {
+        Some(ExprKind::Call(call)) => {
+            call.is_value_unused = true;
+            if call.name == "each"
+                && let Some(lambda) = call.lambda.as_mut().and_then(Arc::get_mut)
+                && lambda.returns.is_none()
+            {
+                mark_last_value_unused(&mut lambda.body);
+            }
+        }
+        Some(ExprKind::If(branch)) => {
+            mark_last_value_unused(&mut branch.then);
+            mark_last_value_unused(&mut branch.otherwise);
+        }
+        Some(ExprKind::Case(case)) => {
+            for option in &mut case.options {
+                mark_last_value_unused(&mut option.body);
+            }
+        }
+        _ => {}
+    });
 }

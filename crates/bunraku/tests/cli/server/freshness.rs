@@ -277,6 +277,42 @@ fn a_half_written_manifest_is_not_kept_for_ever() {
 }
 
 #[test]
+fn what_a_backend_made_of_a_file_for_one_node_reaches_no_other() {
+    let hierarchy = "version: 5
+hierarchy: [{name: a, data_hash: f, path: x, options: {node: '%{trusted.certname}'}}]";
+    let blocks = [
+        "{ 'who' => options['node'] }",
+        "{ 'who' => closure_scope['trusted']['certname'] }",
+        "context.interpolate({ 'who' => '%{trusted.certname}' })",
+    ];
+    for block in blocks {
+        let backend = format!(
+            "Puppet::Functions.create_function(:f) do
+               def f(options, context)
+                 path = options['path']
+                 context.cached_file_data(path) {{ |_| {block} }}
+               end
+             end"
+        );
+        let hierarchy = if block.contains("options") {
+            hierarchy.into()
+        } else {
+            hierarchy.replace("%{trusted.certname}", "any")
+        };
+        let files = [
+            (SITE, "notify { lookup('who'): }"),
+            ("environments/production/hiera.yaml", &hierarchy),
+            ("environments/production/data/x", ""),
+            ("modules/m/lib/puppet/functions/f.rb", &backend),
+        ];
+        let server = Server::start("", &files);
+        for name in ["web", "db"] {
+            assert_eq!(server.node(name).catalog("{}").notes(), [name], "{block}");
+        }
+    }
+}
+
+#[test]
 fn a_type_that_fails_to_load_fails_every_compile() {
     let half = "Puppet::Type.newtype(:half) { newparam(:name); raise 'broken' }";
     let server = Server::start(

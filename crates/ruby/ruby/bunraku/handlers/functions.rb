@@ -55,8 +55,17 @@ module Bunraku
           raise ArgumentError, "#{file} does not define the function '#{name}'" unless functions.load(name, file)
 
           values = arguments.map { |argument| functions.from_language(argument) }
-          result = Lent.during { functions.run(Puppet::Parser::Scope[scope], name, values) }
+          result = Lent.during do
+            Lent.take_strings(arguments)
+            functions.run(Puppet::Parser::Scope[scope], name, values)
+          end
           result if functions.rvalue?(name)
+        end
+
+        # Ruby 3.2 dropped this name, and some sites put it back.
+        def file_exists_method?
+          File.respond_to?(:exists?) && File.method(:exists?).source_location.nil? &&
+            %i[exist? exists?].include?(File.method(:exists?).original_name)
         end
 
         def call_block(id, arguments)
@@ -80,6 +89,7 @@ module Bunraku
           Puppet::Functions.last_created = nil
           Loader.watch&.loading(file)
           FunctionFiles.scope.eval(File.read(file, encoding: 'UTF-8'), file.to_s, 1)
+          PatchWatch.note_hiding(FunctionFiles, file) if defined?(PatchWatch)
           function = Puppet::Functions.last_created
           return function if function&.name&.casecmp?(name)
 

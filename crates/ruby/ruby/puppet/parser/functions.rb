@@ -40,6 +40,7 @@ module Puppet
           unless @sought[name]
             file ||= Bunraku::Loader.plugin_file("puppet/parser/functions/#{name}")
             Bunraku::Loader.loading_plugin { Kernel.load(file) } if file
+            Bunraku::PatchWatch.note_hiding(self, file) if file && defined?(Bunraku::PatchWatch)
             @sought[name] = true
           end
           @declared.key?(name)
