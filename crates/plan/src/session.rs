@@ -10,6 +10,7 @@ use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node
 use bunraku_value::{Hash, Value, hash};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::actions::{Binary, Glibc};
 use crate::bundled::Bundled;
 use crate::failure::INTERRUPTED;
 use crate::functions::{self, Context};
@@ -51,13 +52,6 @@ pub struct SessionOptions {
     pub log: Arc<dyn Log>,
 }
 
-/// A program to send to targets.
-pub(crate) struct Binary {
-    /// SHA-256, in hexadecimal.
-    pub digest: String,
-    pub bytes: Vec<u8>,
-}
-
 /// What all threads of one run share.
 pub struct Session {
     pub project: Project,
@@ -69,6 +63,8 @@ pub struct Session {
     pub(crate) for_catalogs: Arc<Environment>,
     /// Each binary that has been sent to a target.
     pub(crate) binaries: Mutex<Map<PathBuf, Arc<Binary>>>,
+    /// Read when the first target needs it.
+    pub(crate) glibc: OnceLock<Result<Glibc>>,
     /// The threads of `background`, which must end before the run does.
     pub(crate) futures: Mutex<Vec<Arc<functions::Future>>>,
     pub(crate) bundled: Bundled,
@@ -163,6 +159,7 @@ impl Session {
             log: options.log,
             stop: options.stop,
             binaries: Mutex::default(),
+            glibc: OnceLock::new(),
             futures: Mutex::default(),
             connections: Mutex::default(),
             private: OnceLock::new(),

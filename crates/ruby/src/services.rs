@@ -86,7 +86,7 @@ pub(crate) fn answer(
             .flat_map(|settings| settings.flag_names())
             .collect(),
         HostQuestion::Program => {
-            let program = std::env::current_exe()
+            let program = bunraku_system::process::own_program()
                 .map_err(|cause| error!("cannot find this program: {cause}"))?;
             program.to_string_lossy().into_owned().into()
         }

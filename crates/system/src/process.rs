@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rustix::param::page_size;
@@ -15,6 +15,21 @@ const STARTED_BY_ROOT: &str = "BUNRAKU_STARTED_BY_ROOT";
 
 /// It stands for `PATH`, which a process with threads can't safely change.
 pub(crate) static OTHER_SEARCH_PATH: OnceLock<String> = OnceLock::new();
+
+/// The name of the dynamic loader that a plan sends to a target whose glibc is too old.
+pub const LOADER: &str = "bunraku-loader";
+/// The script beside that loader, which starts this program through it.
+pub const LAUNCHER: &str = "bunraku";
+
+/// What to run for a second process of this program. If a loader was asked to start this one, the
+/// kernel names only the loader.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    let program = std::env::current_exe()?;
+    if program.ends_with(LOADER) {
+        return Ok(program.with_file_name(LAUNCHER));
+    }
+    Ok(program)
+}
 
 /// Where this process and its children look for programs.
 pub fn search_path() -> Option<String> {

@@ -6,6 +6,7 @@
 mod apply;
 mod binary;
 mod files;
+mod glibc;
 mod noop;
 mod programs;
 mod report;
@@ -18,6 +19,9 @@ use std::time::{Duration, Instant};
 use bunraku_base::Str;
 use bunraku_compiler::Portable;
 use bunraku_value::{Hash, Value, hash};
+
+pub(crate) use binary::Binary;
+pub(crate) use glibc::Glibc;
 
 use crate::transport::archive::Archive;
 use crate::transport::{Connection, LOGIN_USER, Listener, Output, Script, Watch};

@@ -197,3 +197,36 @@ fn a_binary_that_cannot_run_gives_way_to_an_installed_one() {
     ];
     run(&sandbox, "plan run site").says(0, &parts);
 }
+
+/// The target's `libm` has none of the versions that the binary needs.
+#[test]
+#[cfg(target_env = "gnu")]
+fn a_target_with_an_older_glibc_is_sent_ours_and_its_programs_keep_theirs() {
+    let sandbox = project(&[
+        ("inventory.yaml", "targets: [far]"),
+        ("old/versions", "GLIBC_2.0 { global: *; };"),
+        ("old/m.c", "int nothing;"),
+    ]);
+    let flags = "-shared -o old/libm.so.6 -Wl,--version-script=old/versions old/m.c";
+    let mut compiler = sandbox.tool("cc");
+    sandbox.finish(compiler.args(flags.split(' '))).ok();
+    let ssh = format!("export LD_LIBRARY_PATH=ROOT/old\n{LAST_ARGUMENT}");
+    fake(&sandbox, "ssh", &ssh);
+    let plan = "plan site { apply(far) { exec { 'env | grep ^LD_ >ROOT/seen': provider => shell, path => '/usr/bin:/bin' } } }";
+    sandbox.write("plans/init.pp", plan);
+    let mut bolt = super::command(&sandbox, "plan run site");
+    bolt.env("XDG_CACHE_HOME", sandbox.path("cache"));
+    sandbox.finish(&mut bolt).ok();
+    let expected = format!("LD_LIBRARY_PATH={}\n", sandbox.path("old").display());
+    assert_eq!(
+        std::fs::read_to_string(sandbox.path("seen")).unwrap(),
+        expected
+    );
+    let cache = sandbox.path("cache/bunraku/*/glibc-*/libm.so.6");
+    assert_eq!(
+        bunraku_system::glob(&cache.to_string_lossy())
+            .unwrap()
+            .len(),
+        1
+    );
+}
