@@ -9,18 +9,24 @@ name=$PT_name
 [ "$wording" = shell ] || error_kind=puppet_error
 check_name "$name"
 
+# In a container it may be installed and not run. It would then call every service stopped.
+is_systemd_idle() {
+  [ ! -d /run/systemd/system ] && systemctl is-system-running 2>&1 </dev/null | grep -q 'offline\|unknown\|Failed'
+}
+
 case ${PT_provider:-null} in
   systemd) manager=systemctl ;;
   openrc) manager=rc-service ;;
   init | debian | redhat | service) manager=service ;;
   null)
     for manager in systemctl rc-service service ''; do
+      if [ "$manager" = systemctl ] && is_systemd_idle; then continue; fi
       if has "$manager"; then break; fi
     done
     ;;
   *) fail "the provider '$PT_provider' is not supported: only systemd, openrc and init scripts are" ;;
 esac
-[ -n "$manager" ] || fail 'the target has neither systemctl, rc-service nor service'
+[ -n "$manager" ] || fail 'the target has neither a running systemd, rc-service nor service'
 
 is_running() {
   if [ "$manager" = systemctl ]; then systemctl is-active --quiet "$name"; else "$manager" "$name" status; fi
@@ -32,7 +38,12 @@ enablement() {
     systemctl is-enabled "$name" 2>&1
     return
   fi
-  for link in /etc/rc[2-5].d/S[0-9][0-9]"$name" /etc/runlevels/*/"$name"; do
+  if [ "$manager" = rc-service ]; then
+    set -- /etc/runlevels/*/"$name"
+  else
+    set -- /etc/rc[2-5].d/S[0-9][0-9]"$name" /etc/rcS.d/S[0-9][0-9]"$name"
+  fi
+  for link; do
     if [ -e "$link" ]; then
       echo enabled
       return
@@ -44,10 +55,18 @@ enablement() {
 change() {
   case $manager:$PT_action in
     systemctl:*) must systemctl "$PT_action" "$name" ;;
-    rc-service:enable) must rc-update add "$name" ;;
-    rc-service:disable) must rc-update del "$name" ;;
+    # Left to itself, rc-update knows only the current runlevel.
+    rc-service:enable) [ "$(enablement)" = enabled ] || must rc-update add "$name" default ;;
+    rc-service:disable)
+      must rc-service --exists "$name"
+      for link in /etc/runlevels/*/"$name"; do
+        if [ -e "$link" ]; then must rc-update del "$name" "$(basename "${link%/*}")"; fi
+      done
+      ;;
     service:enable | service:disable)
       if has update-rc.d; then
+        # It only renames links, which a script that was never enabled lacks.
+        must update-rc.d "$name" defaults
         must update-rc.d "$name" "$PT_action"
       elif [ "$PT_action" = enable ]; then
         must chkconfig "$name" on
@@ -55,7 +74,13 @@ change() {
         must chkconfig "$name" off
       fi
       ;;
-    *) must "$manager" "$name" "$PT_action" ;;
+    *)
+      # Some scripts fail where there is nothing to do.
+      printed=$("$manager" "$name" "$PT_action" 2>&1 </dev/null) || case $PT_action:$printed in
+        start:*'already running'* | stop:*'is not running'*) ;;
+        *) fail "${printed:-$manager failed}" ;;
+      esac
+      ;;
   esac
 }
 
