@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bunraku_base::Result;
 
-use crate::{Outcome, ResultSet, Stream, Target};
+use crate::{ContainerResult, Outcome, ResultSet, Stream, Target};
 
 pub enum Event<'a> {
     PlanStarted(&'a str),
@@ -15,6 +15,9 @@ pub enum Event<'a> {
     TargetStarted(&'a Target),
     /// With how many of the step's targets have finished, and how many it has.
     TargetFinished(&'a Outcome, usize, usize),
+    /// With its image.
+    ContainerStarted(&'a str),
+    ContainerFinished(&'a ContainerResult),
     /// A line that a program has printed, if the session streams.
     Output(&'a Target, Stream, &'a str),
     /// A line of the log of a catalog that is being applied.

@@ -10,6 +10,7 @@
 
 mod actions;
 mod bundled;
+mod containers;
 mod events;
 mod failure;
 mod functions;
@@ -29,6 +30,7 @@ mod transport;
 mod yaml_plans;
 
 pub use actions::{Action, ActionOptions};
+pub use containers::ContainerResult;
 pub use events::{Event, Operator};
 pub use failure::{Failure, Fallible};
 pub use functions::LIBRARY;

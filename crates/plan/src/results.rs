@@ -8,7 +8,7 @@ use bunraku_base::{Result, Str, with_stack};
 use bunraku_value::{Array, Hash, Opaque, Value, hash, json};
 
 use crate::resources::ResourceInstance;
-use crate::{Failure, Target};
+use crate::{ContainerResult, Failure, Target};
 
 /// The result of one action on one target.
 pub struct Outcome {
@@ -105,6 +105,7 @@ pub fn to_data(value: &Value) -> Value {
     with_stack(|| match value {
         _ if let Some(outcome) = value.as_opaque::<Outcome>() => outcome.to_data().into(),
         _ if let Some(results) = value.as_opaque::<ResultSet>() => results.to_data(),
+        _ if let Some(result) = value.as_opaque::<ContainerResult>() => result.to_data(),
         _ if let Some(resource) = value.as_opaque::<ResourceInstance>() => {
             to_data(&resource.to_hash().into())
         }
@@ -124,7 +125,7 @@ pub fn to_data(value: &Value) -> Value {
     })
 }
 
-fn write_json(data: &Value, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+pub(crate) fn write_json(data: &Value, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     f.write_str(&json::to_string(data).unwrap_or_else(|_| data.to_string()))
 }
 

@@ -22,6 +22,7 @@ use bunraku_value::{Hash, Value, hash};
 
 pub(crate) use binary::Binary;
 pub(crate) use glibc::Glibc;
+pub(crate) use programs::{command_error, task_value};
 
 use crate::transport::archive::Archive;
 use crate::transport::{Connection, LOGIN_USER, Listener, Output, Script, Watch};

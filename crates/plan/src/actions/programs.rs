@@ -225,6 +225,15 @@ fn exit_failure(kind: &str, issue_code: &str, message: String, status: i32) -> H
         .to_data()
 }
 
+pub(crate) fn command_error(status: i32) -> Option<Hash> {
+    if status == 0 {
+        return None;
+    }
+    let message = format!("the command ended with exit code {status}");
+    let kind = "puppetlabs.tasks/command-error";
+    Some(exit_failure(kind, "COMMAND_ERROR", message, status))
+}
+
 fn command_value(output: &Output) -> Hash {
     let status = output.status;
     let mut value = hash! {
@@ -233,13 +242,8 @@ fn command_value(output: &Output) -> Hash {
         "merged_output" => text(&output.merged),
         "exit_code" => status,
     };
-    if status != 0 {
-        let message = format!("the command ended with exit code {status}");
-        let kind = "puppetlabs.tasks/command-error";
-        value.insert(
-            "_error",
-            exit_failure(kind, "COMMAND_ERROR", message, status),
-        );
+    if let Some(error) = command_error(status) {
+        value.insert("_error", error);
     }
     value
 }
@@ -273,7 +277,7 @@ fn task_error(value: &Hash, output: &Output) -> Option<Hash> {
 }
 
 /// The JSON object that the task printed, or else its text under `_output`.
-fn task_value(output: &Output) -> Hash {
+pub(crate) fn task_value(output: &Output) -> Hash {
     let stdout = text(&output.stdout);
     let mut value = match json::parse(&stdout, "") {
         Ok(Value::Hash(object)) => object,

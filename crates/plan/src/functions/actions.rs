@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use bunraku_base::{Result, Str, bail, error};
+use bunraku_base::{Diagnostic, Result, Str, bail, error};
 use bunraku_compiler::function::{CompileCall, PureCall};
 use bunraku_compiler::{Flow, Portable};
 use bunraku_value::{Hash, TypeKind, Value, hash};
@@ -101,6 +101,22 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
               the project.",
         run: InPlan(|call, context| {
             let folder = empty_download_folder(&context.session, call.str(1)?)?;
+            let source = call.str(0)?.into();
+            perform(call, context, 2, &Action::Download { source, folder })
+        }),
+    },
+    PlanFunction {
+        name: "bunraku::download",
+        signatures: on_targets!("String[1] $source, String[1] $folder, "),
+        doc: "For Ruby: as `download_file`, into any folder, which is not emptied first.",
+        run: InPlan(|call, context| {
+            let folder = PathBuf::from(call.str(1)?);
+            if !context.session.noop {
+                std::fs::create_dir_all(&folder).map_err(|cause| {
+                    let error = Diagnostic::io("create", &folder, &cause);
+                    Failure::of("bolt/file-exist-error", error)
+                })?;
+            }
             let source = call.str(0)?.into();
             perform(call, context, 2, &Action::Download { source, folder })
         }),

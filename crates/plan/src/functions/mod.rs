@@ -4,6 +4,7 @@
 //! their names and signatures, and hands each call to the [`Context`] that is its extension.
 
 mod actions;
+mod containers;
 mod control;
 mod helpers;
 mod parallel;
@@ -43,8 +44,9 @@ enum Usable {
 
 type Code = fn(&mut CompileCall<'_>, &Context) -> Flow<Value>;
 
-const FAMILIES: [&[PlanFunction]; 8] = [
+const FAMILIES: [&[PlanFunction]; 9] = [
     actions::FUNCTIONS,
+    containers::FUNCTIONS,
     control::FUNCTIONS,
     helpers::FUNCTIONS,
     parallel::FUNCTIONS,
@@ -76,6 +78,7 @@ const DATA_TYPES: &[(&str, &str)] = &[
     ("ApplyResult", "Runtime['ruby', 'ApplyResult']"),
     ("ResultSet", "Runtime['ruby', 'ResultSet']"),
     ("ResourceInstance", "Runtime['ruby', 'ResourceInstance']"),
+    ("ContainerResult", "Runtime['ruby', 'ContainerResult']"),
     ("Future", "Runtime['ruby', 'Future']"),
     (
         "TargetSpec",
@@ -85,7 +88,7 @@ const DATA_TYPES: &[(&str, &str)] = &[
     (
         "PlanResult",
         "Variant[Boolean, Numeric, String, Undef, Error, Result, ResultSet, Target, Future, \
-         ResourceInstance, Array[PlanResult], Hash[String, PlanResult]]",
+         ResourceInstance, ContainerResult, Array[PlanResult], Hash[String, PlanResult]]",
     ),
     ("Boltlib::PlanResult", "PlanResult"),
 ];

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{bail, error};
+use bunraku_base::{Result, bail, error};
 use bunraku_value::{Value, hash};
 
 use super::PlanFunction;
 use super::Usable::Anywhere;
 use super::targets::target;
-use crate::{Failure, Outcome};
+use crate::actions::{command_error, task_value};
+use crate::transport::Output;
+use crate::{ContainerResult, Failure, Outcome};
 
 pub(super) const FUNCTIONS: &[PlanFunction] = &[
     PlanFunction {
@@ -37,6 +39,38 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
                 value: call.hash(1)?.clone(),
                 action: call.str(2)?.into(),
                 object: call.argument(3).as_str().map(Into::into),
+            })))
+        }),
+    },
+    PlanFunction {
+        name: "bunraku::command_error",
+        signatures: &["(Integer $status)"],
+        doc: "For Ruby: the `_error` of a command that ended so, or `undef`.",
+        run: Anywhere(|call, _| Ok(command_error(exit_status(call.argument(0))?).into())),
+    },
+    PlanFunction {
+        name: "bunraku::task_value",
+        signatures: &["(String $stdout, String $stderr, Integer $status)"],
+        doc: "For Ruby: the value of a task that ended so.",
+        run: Anywhere(|call, _| {
+            let bytes = |index| call.argument(index).as_bytes().unwrap_or_default().to_vec();
+            let output = Output {
+                stdout: bytes(0),
+                stderr: bytes(1),
+                merged: Vec::new(),
+                status: exit_status(call.argument(2))?,
+            };
+            Ok(task_value(&output).into())
+        }),
+    },
+    PlanFunction {
+        name: "bunraku::container_result",
+        signatures: &["(Hash $value, Optional[String] $image)"],
+        doc: "For Ruby: makes a `ContainerResult`.",
+        run: Anywhere(|call, _| {
+            Ok(Value::Opaque(Arc::new(ContainerResult {
+                value: call.hash(0)?.clone(),
+                image: call.argument(1).as_str().map(Into::into),
             })))
         }),
     },
@@ -95,7 +129,13 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
                 "run_as" => context.run_as.as_ref(),
                 "project" => project.folder.to_string_lossy().as_ref(),
                 "name" => project.name(),
+                "future" => project.settings.get_str("future").cloned().unwrap_or_else(|| hash! {}.into()),
             }))
         }),
     },
 ];
+
+fn exit_status(given: &Value) -> Result<i32> {
+    let status = given.as_int().and_then(|status| status.try_into().ok());
+    status.ok_or_else(|| error!("{given} is not an exit status"))
+}

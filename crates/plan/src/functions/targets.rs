@@ -13,7 +13,7 @@ use crate::inventory::deep_merge;
 use crate::plugins::PLUGIN_ERROR;
 use crate::resources::{self, ResourceInstance};
 use crate::results::shared;
-use crate::{Failure, Outcome, ResultSet, Target};
+use crate::{ContainerResult, Failure, Outcome, ResultSet, Target};
 
 pub(super) const FUNCTIONS: &[PlanFunction] = &[
     PlanFunction {
@@ -123,7 +123,7 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "new",
         signatures: &["(Type $type, *$arguments, Optional[Callable] $block)"],
         doc: "Also makes a `Target` from a URI or a hash, a `Result` from a target and a hash, \
-              a `ResultSet` from results, and a `ResourceInstance`.",
+              a `ResultSet` from results, a `ContainerResult` and a `ResourceInstance`.",
         run: Anywhere(new),
     },
 ];
@@ -193,6 +193,15 @@ fn new(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
             Ok(context.session.inventory().create(description)?.to_value())
         }
         ("ResultSet", [results]) => Ok(result_set(results)?),
+        ("ContainerResult", [given @ Value::Hash(value)]) => {
+            // A hash with only that key names the attribute.
+            let named = given.get("value").filter(|_| value.len() == 1);
+            let value = named.and_then(Value::as_hash).unwrap_or(value).clone();
+            Ok(Value::Opaque(Arc::new(ContainerResult {
+                image: None,
+                value,
+            })))
+        }
         ("ResourceInstance", [Value::Hash(attributes)]) => {
             Ok(Value::Opaque(ResourceInstance::new(attributes)?))
         }

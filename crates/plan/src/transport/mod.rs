@@ -42,7 +42,7 @@ const SHELL: &str = "/bin/sh";
 /// As the user to run as, it stands for the login user, whatever the target's `run-as` says.
 pub(crate) const LOGIN_USER: Str = Str::new();
 /// A download comes as output, so this is the largest one too.
-const OUTPUT_LIMIT: usize = 1 << 30;
+pub(crate) const OUTPUT_LIMIT: usize = 1 << 30;
 
 /// What a script printed, and how it ended.
 pub(crate) struct Output {

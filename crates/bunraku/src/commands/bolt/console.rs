@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bunraku_base::{Level, Result, error};
-use bunraku_plan::{Event, Failure, Operator, Outcome, ResultSet, Stream, Target, to_data};
+use bunraku_plan::{
+    ContainerResult, Event, Failure, Operator, Outcome, ResultSet, Stream, Target, to_data,
+};
 use bunraku_value::{Value, hash, json};
 use parking_lot::Mutex;
 
@@ -68,11 +70,32 @@ impl Console {
         } else {
             "Failed"
         };
-        let mut text = format!("{verdict} on {}:\n", outcome.target);
-        for paragraph in paragraphs(outcome) {
-            for line in paragraph.lines() {
-                text += &format!("  {line}\n");
-            }
+        self.section(
+            &format!("{verdict} on {}", outcome.target),
+            &paragraphs(outcome),
+        );
+    }
+
+    fn container(&self, result: &ContainerResult) {
+        let image = result.image.clone().unwrap_or_default();
+        if let Some(failure) = result.failure() {
+            let message = failure.diagnostic.message().to_owned();
+            self.section(&format!("Failed running container {image}"), &[message]);
+            return;
+        }
+        let streams = ["stdout", "stderr"].map(|name| result.value.get_str(name));
+        let streams: Vec<_> = streams
+            .into_iter()
+            .flatten()
+            .map(Value::to_string)
+            .collect();
+        self.section(&format!("Finished running container {image}"), &streams);
+    }
+
+    fn section(&self, title: &str, paragraphs: &[String]) {
+        let mut text = format!("{title}:\n");
+        for line in paragraphs.iter().flat_map(|paragraph| paragraph.lines()) {
+            text += &format!("  {line}\n");
         }
         self.say(&text);
     }
@@ -120,6 +143,8 @@ impl Console {
         } else if let Some(results) = value.as_opaque() {
             self.outcomes(results);
             self.tally(results);
+        } else if let Some(result) = value.as_opaque() {
+            self.container(result);
         } else if value.is_undef() {
             self.say("Plan completed successfully with no result");
         } else {
@@ -144,6 +169,9 @@ impl Console {
         {
             self.outcomes(results);
             self.tally(results);
+        }
+        if let Some(result) = ContainerResult::of_failure(failure) {
+            self.container(&result);
         }
         self.logs
             .error(failure.diagnostic.clone().context(&failure.kind));
@@ -190,6 +218,21 @@ impl Operator for Console {
                     "Finished: {step} with {failures} in {}",
                     seconds(time)
                 ));
+            }
+            Event::ContainerStarted(image) => {
+                self.say(&format!("Starting: run container '{image}'"))
+            }
+            Event::ContainerFinished(result) => {
+                let image = result.image.clone().unwrap_or_default();
+                let verdict = if result.is_ok() {
+                    "succeeded"
+                } else {
+                    "failed"
+                };
+                self.say(&format!("Finished: run container '{image}' {verdict}."));
+                if shows_targets {
+                    self.container(result);
+                }
             }
             Event::TargetStarted(target) if shows_targets => {
                 self.say(&format!("Started on {target}..."))

@@ -2,6 +2,7 @@
 
 mod bundled;
 mod commands;
+mod containers;
 mod noop;
 mod plugins;
 mod ruby;

@@ -117,3 +117,40 @@ fn resources_are_read_and_noted() {
         json!([["file", "absent"], names, {"a": 1, "b": 2}, [{"e": 1}]])
     );
 }
+
+#[test]
+fn the_executor_downloads_into_any_folder_and_leaves_what_is_there() {
+    let code = "FileUtils.mkdir_p('ROOT/to'); File.write('ROOT/to/kept', '')
+        targets = inventory.get_targets('web1')
+        good = executor.download_file(targets, 'ROOT/bolt-project.yaml', Pathname.new('ROOT/to')).first
+        bad = executor.download_file(targets, 'ROOT/none', 'ROOT/to')
+        [good['path'], File.read(good['path']), good.action, bad.ok, File.exist?('ROOT/to/kept')]";
+    assert_eq!(
+        with_function(code, "return site::f()"),
+        json!([
+            "ROOT/to/web1/bolt-project.yaml",
+            "name: site",
+            "download",
+            false,
+            true
+        ])
+    );
+}
+
+#[test]
+fn ruby_makes_results_as_an_action_would() {
+    let code = r#"target = inventory.get_target('web1')
+        task = Bolt::Result.for_task(target, '{"a": 1}', '', 2, 't', ['f', 9])
+        command = Bolt::Result.for_command(target, { 'exit_code' => 0 }, 'command', 'c', [])
+        container = Bolt::ContainerResult.new({ 'stdout' => 'o' }, object: 'i')
+        [task['a'], task.error_hash['details'], command.ok, container, Puppet.features.bolt?,
+         executor.in_parallel?, executor.run_in_thread { 4 }]"#;
+    let details = json!({"file": "f", "line": 9, "exit_code": 2});
+    let container = json!({"object": "i", "status": "success", "value": {"stdout": "o"}});
+    assert_eq!(
+        with_function(code, "return site::f()"),
+        json!([1, details, true, container, true, false, 4])
+    );
+    let refusal = with_function("executor.run_as = 'x'", "site::f()")["msg"].to_string();
+    assert!(refusal.contains("run_as= is not supported"), "{refusal}");
+}

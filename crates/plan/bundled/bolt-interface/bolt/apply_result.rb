@@ -19,6 +19,10 @@ module Bolt
       logs.reject { |entry| entry['source'] == 'Puppet' }
     end
 
+    def metrics_message
+      message if event_metrics
+    end
+
     # The counts of resources, by names such as `changed`.
     def event_metrics
       report&.dig('metrics', 'resources', 'values')&.to_h { |name, _label, count| [name, count] }

@@ -23,6 +23,13 @@ module Bolt
         plain_call('bunraku::context')
       end
 
+      # Gives `owner` methods that Bolt has and Bunraku lacks. Each says so.
+      def refuse(owner, cure, names)
+        names.each do |name|
+          owner.define_method(name) { |*| raise Puppet::Error, "#{owner}##{name} is not supported: #{cure}" }
+        end
+      end
+
       # Lets a value of Bunraku's class `name` come to Ruby as what the block makes of its handle.
       def wraps(name, &block)
         Bunraku::RichValues.wrappers[name] = block

@@ -8,8 +8,8 @@ module Bolt
 
     # From the data of a failure in Bunraku.
     def self.from_failure(data)
-      error_class = { 'bolt/run-failure' => RunFailure, 'bolt/apply-failure' => ApplyFailure }[data['kind']]
-      error = (error_class || PlanFailure).allocate
+      classes = { 'run' => RunFailure, 'apply' => ApplyFailure, 'container' => ContainerFailure }
+      error = classes.fetch(data['kind'][%r{\Abolt/(\w+)-failure\z}, 1], PlanFailure).allocate
       Error.instance_method(:initialize).bind_call(error, *data.values_at('msg', 'kind', 'details', 'issue_code'))
       error
     end
@@ -66,6 +66,18 @@ module Bolt
     def initialize(result_set)
       super(result_set, 'apply', 'catalog')
       @kind = 'bolt/apply-failure'
+    end
+  end
+
+  # A container that did not end with 0.
+  class ContainerFailure < Error
+    def initialize(result)
+      details = { 'value' => result.value, 'object' => result.object }
+      super("the container '#{result.object}' failed", 'bolt/container-failure', details)
+    end
+
+    def result
+      ContainerResult.new(details['value'], object: details['object'])
     end
   end
 

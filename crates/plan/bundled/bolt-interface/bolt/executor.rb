@@ -24,6 +24,11 @@ module Bolt
       Bridge.call('upload_file', File.expand_path(source), destination, targets, for_function(options))
     end
 
+    # Unlike the function of plans, this takes any folder, and leaves what is in it.
+    def download_file(targets, source, destination, options = {}, _position = [])
+      Bridge.call('bunraku::download', source.to_s, File.path(destination), targets, for_function(options))
+    end
+
     def wait_until_available(targets, **options)
       Bridge.call('wait_until_available', targets, for_function({}, options.compact.transform_keys(&:to_s)))
     end
@@ -36,9 +41,33 @@ module Bolt
       Bridge.call('without_default_logging', &block)
     end
 
-    # The steps inside say for themselves when they start and end.
+    # The steps inside these say for themselves when they start and end.
     def log_action(_description, _targets)
       yield
+    end
+
+    def log_plan(_name)
+      yield
+    end
+
+    def with_node_logging(*)
+      yield
+    end
+
+    # Parallel code has threads of its own, so no function needs to step aside for it.
+    def in_parallel?
+      false
+    end
+
+    # As in Bolt, an error is the block's result.
+    def run_in_thread
+      yield
+    rescue StandardError => e
+      e
+    end
+
+    def future
+      Bridge.context['future']
     end
 
     def publish_event(event)
@@ -59,9 +88,15 @@ module Bolt
     end
 
     # These feed Bolt's analytics, and Bunraku sends none.
-    %i[report_function_call report_bundled_content report_file_source report_noop_mode].each do |name|
-      define_method(name) { |*| nil }
+    %i[function_call bundled_content file_source noop_mode apply yaml_plan].each do |name|
+      define_method(:"report_#{name}") { |*| nil }
     end
+
+    Bridge.refuse(self, "call a function of plans, such as 'run_plan' or 'background'", %i[
+                    await_results batch_execute create_future finish_plan get_current_future get_current_plan_id
+                    get_futures_for_plan plan_complete? queue_execute round_robin run_as= run_plan shutdown start_plan
+                    subscribe transport transports unsubscribe wait
+                  ])
 
     private
 

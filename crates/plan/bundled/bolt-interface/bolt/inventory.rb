@@ -63,6 +63,10 @@ module Bolt
       def resolve_references(data)
         Bridge.call('resolve_references', data)
       end
+
+      Bridge.refuse(self, 'ask a target for its data, or use group_names', %i[
+                      config group_data_for group_lookup groups source transport transport_data_get
+                    ])
     end
   end
 end

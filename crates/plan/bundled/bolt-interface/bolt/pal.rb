@@ -48,6 +48,7 @@ module Bolt
       end
     end
 
+    Puppet.features.add(:bolt) { true }
     Puppet.singleton_class.prepend(Lookup)
     Puppet::Settings.prepend(Settings)
     Puppet::Functions::Function.prepend(Function)

@@ -19,6 +19,38 @@ module Bolt
       new(target, value: { 'value' => value }, action: 'lookup', object: key)
     end
 
+    def self.create_details(position)
+      { 'file' => position[0], 'line' => position[1] }.compact
+    end
+
+    def self.for_command(target, value, action, command, position)
+      error = with_place(Bridge.call('bunraku::command_error', value['exit_code']), position)
+      new(target, value: value, error: error, action: action, object: command)
+    end
+
+    def self.for_task(target, *output, task, position)
+      value = Bridge.call('bunraku::task_value', *output)
+      new(target, value: value, error: with_place(value['_error'], position), action: 'task', object: task)
+    end
+
+    def self.for_upload(target, source, destination)
+      new(target, action: 'upload', object: source, message: "Uploaded '#{source}' to '#{target.host}:#{destination}'")
+    end
+
+    def self.for_download(target, source, destination, download)
+      text = "Downloaded '#{target.host}:#{source}' to '#{destination}'"
+      new(target, action: 'download', object: source, message: text, value: { 'path' => download })
+    end
+
+    def self.from_asserted_args(target, value)
+      new(target, value: value)
+    end
+
+    def self.with_place(error, position)
+      error&.merge('details' => create_details(position).merge(error['details']))
+    end
+    private_class_method :with_place
+
     def initialize(target, error: nil, message: nil, value: nil, action: 'action', object: nil)
       @target = target
       @value = (value || {}).merge({ '_error' => error, '_output' => message }.compact)

@@ -7,6 +7,8 @@ module Bolt
     include Bridge::Proxy
     Bridge.wraps('ResultSet') { |handle| of(handle) }
 
+    attr_accessor :elapsed_time
+
     def initialize(results)
       @results = results
     end

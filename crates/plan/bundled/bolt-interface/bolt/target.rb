@@ -9,6 +9,7 @@ module Bolt
     members :safe_name, :uri, :host, :port, :user, :password, :protocol, :transport, :transport_config, :options,
             :config, :vars, :facts, :features, :plugin_hooks, :resources, :target_alias, :to_h
     alias to_s safe_name
+    Bridge.refuse(self, 'use the methods of the inventory', %i[inventory_target])
 
     def self.from_hash(description, _inventory = nil)
       Bridge.create('Target', description)
@@ -16,6 +17,10 @@ module Bolt
 
     def self.from_asserted_hash(description)
       from_hash(description)
+    end
+
+    def self.from_asserted_args(uri = nil, *)
+      from_hash('uri' => uri)
     end
 
     def initialize(name, _inventory = nil)
