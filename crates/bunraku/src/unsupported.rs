@@ -21,6 +21,13 @@ const UNSUPPORTED: &[(&str, &str, &str)] = &[
     ("agent", "--fqdn", "--certname names the node"),
     ("agent", "-f", "--certname names the node"),
     ("apply", "--parseonly", NO_DUMP),
+    ("bolt", "guide", "docs/plans.md is the manual"),
+    (
+        "bolt",
+        "module generate-types",
+        "types are read from the modules, so leave this step out",
+    ),
+    ("bolt", "project migrate", "run it once with Bolt itself"),
     (
         "ca",
         "enable",
@@ -114,7 +121,7 @@ const UNSUPPORTED: &[(&str, &str, &str)] = &[
 /// The error for a line with one of these. `words` follow the program's name.
 pub fn refusal(words: &[&str]) -> Option<Diagnostic> {
     let (first, rest) = words.split_first()?;
-    let action = rest.iter().find(|word| !word.starts_with('-'));
+    let actions = || rest.iter().copied().filter(|word| !word.starts_with('-'));
     let is_given = |word: &str| {
         if word.starts_with('-') {
             return rest
@@ -122,7 +129,7 @@ pub fn refusal(words: &[&str]) -> Option<Diagnostic> {
                 .any(|given| given.split('=').next() == Some(word));
         }
         // `facts info` is the action in Puppet too, and no query for a fact.
-        action == Some(&word)
+        word.split(' ').eq(actions().take(word.split(' ').count()))
     };
     let (command, word, cure) = UNSUPPORTED
         .iter()

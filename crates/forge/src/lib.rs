@@ -25,6 +25,7 @@ pub use api::Forge;
 pub use git::{GitSource, tracked_files};
 pub use installer::{Installer, Options, Wanted};
 pub use mirrors::Mirrors;
+pub use project::project_with_entry;
 pub use puppetfile::{Declared, Puppetfile};
 pub use shelf::{Circumstances, Shelf, Shelved};
 pub use staging::Change;

@@ -31,12 +31,13 @@ fn entries_of(project: &Value) -> &[Value] {
     listed.map_or(&[], Value::as_slice)
 }
 
-/// The text of a project's file with one more module. Its comments and line ends stay.
-fn with_module(text: &str, name: &str) -> String {
+/// The text of a project's file with one more entry under `key`. Its comments and line ends stay.
+fn with_entry(text: &str, key: &str, name: &str) -> String {
     let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut lines: Vec<String> = text.lines().map(String::from).collect();
-    let Some(head) = lines.iter().position(|line| line.starts_with("modules:")) else {
-        lines.extend(["modules:".into(), format!("  - {name}")]);
+    let heading = format!("{key}:");
+    let Some(head) = lines.iter().position(|line| line.starts_with(&heading)) else {
+        lines.extend([heading, format!("  - {name}")]);
         return lines.join(end) + end;
     };
     lines[head] = lines[head].replacen(" []", "", 1);
@@ -65,6 +66,31 @@ fn with_module(text: &str, name: &str) -> String {
     lines.join(end) + end
 }
 
+fn parse(text: &str) -> Result<Value> {
+    yaml::parse(text.trim_start_matches('\u{feff}'), FILE)
+}
+
+/// The text that the file of the project in `folder` has once its list `key` holds `name`.
+pub fn project_with_entry(folder: &Path, key: &str, name: &str) -> Result<String> {
+    let file = folder.join(FILE);
+    let old =
+        std::fs::read_to_string(&file).map_err(|cause| Diagnostic::io("read", &file, &cause))?;
+    let mut expected = parse(&old)?.as_hash().cloned().unwrap_or_default();
+    let listed = expected.get_str(key).filter(|all| !all.is_undef());
+    let mut entries = listed.map_or(&[][..], Value::as_slice).to_vec();
+    if entries.contains(&name.into()) {
+        return Ok(old);
+    }
+    entries.push(name.into());
+    expected.insert(key, entries);
+    let text = with_entry(&old, key, name);
+    if parse(&text).ok() != Some(expected.into()) {
+        return Err(error!("cannot add to '{key}' as {FILE} writes them")
+            .hint(format!("add {name} there, and run this again")));
+    }
+    Ok(text)
+}
+
 impl Installer<'_> {
     /// Whether `folder` holds a project that lists modules.
     pub fn has_project(folder: &Path) -> Result<bool> {
@@ -83,25 +109,9 @@ impl Installer<'_> {
         if entries_of(&project).iter().any(is_it) {
             return self.install_listed(&project, folder);
         }
-        let file = folder.join(FILE);
-        let old = std::fs::read_to_string(&file)
-            .map_err(|cause| Diagnostic::io("read", &file, &cause))?;
-        let text = with_module(&old, name);
-        let mut entries = entries_of(&project).to_vec();
-        entries.push(name.into());
-        let mut expected = project.as_hash().cloned().unwrap_or_default();
-        expected.insert("modules", entries);
-        let expected = Value::from(expected);
-        if yaml::parse(text.trim_start_matches('\u{feff}'), FILE)
-            .ok()
-            .as_ref()
-            != Some(&expected)
-        {
-            return Err(error!("cannot add to 'modules' as {FILE} writes them")
-                .hint(format!("add {name} there, and run 'bolt module install'")));
-        }
-        let changes = self.install_listed(&expected, folder)?;
-        edit_file(&file, text.as_bytes(), Access::mode(0o644))?;
+        let text = project_with_entry(folder, "modules", name)?;
+        let changes = self.install_listed(&parse(&text)?, folder)?;
+        edit_file(&folder.join(FILE), text.as_bytes(), Access::mode(0o644))?;
         Ok(changes)
     }
 
@@ -298,7 +308,7 @@ fn read(folder: &Path) -> Result<Value> {
 
 #[cfg(test)]
 mod tests {
-    use super::with_module;
+    use super::with_entry;
 
     #[test]
     fn a_module_is_added_as_the_file_lists_them() {
@@ -314,7 +324,7 @@ mod tests {
                 "modules:\n# ours\n- git: g\n  ref: r\n- x-y\n\n# last\nname: a\n",
             ),
         ] {
-            assert_eq!(with_module(old, "x-y"), new);
+            assert_eq!(with_entry(old, "modules", "x-y"), new);
         }
     }
 }

@@ -13,23 +13,9 @@ use include_dir::{Dir, DirEntry, File, include_dir};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use crate::Session;
 use crate::project::in_home;
 
 static CONTENT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/bundled");
-
-/// The modules that Bolt bundles and we do not.
-const ON_THE_FORGE: [&str; 9] = [
-    "aws_inventory",
-    "azure_inventory",
-    "gcloud_inventory",
-    "http_request",
-    "puppet_agent",
-    "secure_env_vars",
-    "stdlib",
-    "terraform",
-    "vault",
-];
 
 pub(crate) enum Bundled {
     Cached(PathBuf),
@@ -136,17 +122,5 @@ impl Bundled {
     /// Bolt's classes. The Ruby host knows the folder by this name.
     pub fn ruby_interface(&self) -> PathBuf {
         self.folder().join("bolt-interface")
-    }
-}
-
-impl Session {
-    /// Says how to get `module`, if it is missing and a user of Bolt never had to install it.
-    pub(crate) fn explain_absence(&self, error: Diagnostic, module: &str) -> Diagnostic {
-        if !ON_THE_FORGE.contains(&module) || self.for_plans.modules().root(module).is_some() {
-            return error;
-        }
-        error.hint(format!(
-            "Bolt bundles the module {module}: get it with 'bolt module add puppetlabs-{module}'"
-        ))
     }
 }

@@ -18,6 +18,7 @@ mod inventory;
 mod new_plan;
 mod plans;
 mod plugins;
+mod policies;
 mod project;
 mod puppetdb;
 mod rerun;
@@ -27,6 +28,7 @@ mod session;
 mod steps;
 mod tasks;
 mod transport;
+mod unbundled;
 mod yaml_plans;
 
 pub use actions::{Action, ActionOptions};

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use bunraku_base::names::is_module_name;
-use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_base::{Diagnostic, Result, bail};
 use bunraku_system::create_folders;
 use bunraku_value::Value;
 
@@ -59,19 +58,7 @@ impl Project {
         in_puppet: bool,
         script: Option<&str>,
     ) -> Result<PathBuf> {
-        let Some(project) = self.name() else {
-            return Err(error!("the project {} has no name", self.folder.display())
-                .hint("set 'name' in its bolt-project.yaml"));
-        };
-        if !name.split("::").all(is_module_name) {
-            return Err(error!("'{name}' is not a valid name for a plan")
-                .hint("give words of lower-case letters, digits and '_', with '::' between"));
-        }
-        let (module, inner) = name.split_once("::").unwrap_or((name, "init"));
-        if project != module {
-            bail!("the name of a plan of this project starts with '{project}'");
-        }
-        let stem = self.folder.join("plans").join(inner.replace("::", "/"));
+        let stem = self.stem_of("plan", "plans", name)?;
         let files = ["yaml", "pp"].map(|extension| stem.with_extension(extension));
         if let Some(file) = files.iter().find(|file| file.exists()) {
             bail!("the plan {name} exists, in {}", file.display());

@@ -32,22 +32,14 @@ impl Session {
     pub fn plan(&self, name: &str) -> Fallible<Plan> {
         let name = bunraku_base::names::canonical(name);
         let Some((root, file)) = self.plan_file(&name) else {
-            let error = error!("there is no plan '{name}'")
-                .suggest(&name, self.plan_names())
-                .hint("'plan show' lists them");
-            let module = name.split("::").next().unwrap_or_default();
-            return Err(Failure::of(
-                "bolt/unknown-plan",
-                self.explain_absence(error, module),
-            ));
+            return Err(self.unknown_plan(&name));
         };
         let mut source = Source::read(&file)?;
         let mut yaml_parameters = Value::Undef;
         if has_extension(&file, &["yaml"]) {
             let written = yaml::parse(source.text(), source.name()).unwrap_or_default();
             yaml_parameters = written.get("parameters").cloned().into();
-            source = yaml_plans::translate(&name, &source)
-                .map_err(|error| Failure::of("bolt/invalid-plan", error.context(file.display())))?;
+            source = translated(&name, &source)?;
         }
         let parsed = parse_manifest(
             &source,
@@ -73,6 +65,61 @@ impl Session {
                 file.display()
             ),
         }
+    }
+
+    fn unknown_plan(&self, name: &str) -> Failure {
+        let error = error!("there is no plan '{name}'")
+            .suggest(name, self.plan_names())
+            .hint("'plan show' lists them");
+        let module = name.split("::").next().unwrap_or_default();
+        Failure::of("bolt/unknown-plan", self.explain_absence(error, module))
+    }
+
+    /// The Puppet code that runs for a YAML plan, which is given by its file or its name.
+    pub fn convert_plan(&self, given: &str) -> Fallible<String> {
+        let (name, file) = if Path::new(given).is_file() {
+            (self.name_of_plan(Path::new(given))?, given.into())
+        } else {
+            let name = bunraku_base::names::canonical(given);
+            let found = self.plan_file(&name);
+            let (_, file) = found.ok_or_else(|| self.unknown_plan(&name))?;
+            (name.to_string(), file)
+        };
+        if !has_extension(&file, &["yaml"]) {
+            let message = format!("{} is not a plan in YAML", file.display());
+            return Err(Failure::new("bolt/convert-error", message));
+        }
+        let written = Source::read(&file)?;
+        let source = translated(&name, &written)?;
+        let options = Options {
+            strict: self.for_plans.options.strict,
+            tasks: true,
+        };
+        parse_manifest(&source, options)?;
+        Ok(source.text().into())
+    }
+
+    /// By the nearest folder `plans` above the file, which need not be on the modulepath.
+    fn name_of_plan(&self, file: &Path) -> Fallible<String> {
+        let whole = std::path::absolute(file).unwrap_or_else(|_| file.into());
+        let name = || {
+            let plans = whole.ancestors().find(|folder| folder.ends_with("plans"))?;
+            let root = plans.parent()?;
+            let module = match self.project.name() {
+                Some(name) if root == self.project.folder => name.to_string(),
+                _ => root.file_name()?.to_str()?.into(),
+            };
+            let stem = whole.strip_prefix(plans).ok()?.with_extension("");
+            Some(match stem.to_str()? {
+                "init" => module,
+                inner => format!("{module}::{}", inner.replace('/', "::")),
+            })
+        };
+        name().ok_or_else(|| {
+            let error = error!("cannot tell the name of the plan in {}", file.display())
+                .hint("put it in the folder 'plans' of a module or a project");
+            Failure::of("bolt/modulepath-error", error)
+        })
     }
 
     /// The folder of the plan's module, and its file.
@@ -121,6 +168,11 @@ impl Session {
     ) -> Fallible<Value> {
         Ok(plan.run(&mut compiler.into(), &Context::for_plan(self), arguments)?)
     }
+}
+
+fn translated(name: &str, source: &Source) -> Fallible<Arc<Source>> {
+    yaml_plans::translate(name, source)
+        .map_err(|error| Failure::of("bolt/invalid-plan", error.context(source.name())))
 }
 
 /// Their names, without that of the module.

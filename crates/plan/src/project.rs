@@ -10,7 +10,7 @@ use bunraku_value::{Hash, Value, yaml};
 
 use crate::inventory::deep_merge;
 
-const FILE: &str = "bolt-project.yaml";
+pub(crate) const FILE: &str = "bolt-project.yaml";
 
 const SAMPLE_INVENTORY: &str = "\
 # groups:
@@ -20,7 +20,7 @@ const SAMPLE_INVENTORY: &str = "\
 #   ssh: {user: root}
 ";
 /// The settings that have an effect, or that we have no need of. Any other gets a warning.
-const HONOURED: [&str; 30] = [
+const HONOURED: [&str; 31] = [
     "name",
     "modulepath",
     "modules",
@@ -32,6 +32,7 @@ const HONOURED: [&str; 30] = [
     "format",
     "color",
     "plans",
+    "policies",
     "tasks",
     "apply-settings",
     "apply_settings",
@@ -110,6 +111,7 @@ fn check_kinds(settings: &Hash) -> Result<()> {
         let wanted = match key.as_str().unwrap_or_default() {
             "color" | "save-rerun" | "stream" if value.as_bool().is_none() => "true or false",
             "concurrency" if value.as_int().is_none_or(|count| count < 1) => "a number above 0",
+            "policies" if value.as_array().is_none() => "a list",
             "inventory-config" | "apply-settings" | "log" | "plugins" | "plugin-cache"
             | "plugin-hooks" | "puppetdb" | "puppetdb-instances"
                 if value.as_hash().is_none() =>
@@ -228,6 +230,23 @@ impl Project {
         self.settings
             .get_str(setting)
             .is_none_or(|patterns| patterns.as_slice().iter().any(is_match))
+    }
+
+    /// Where the project's plan or policy of that name belongs, without the file's extension.
+    pub(crate) fn stem_of(&self, kind: &str, folder: &str, name: &str) -> Result<PathBuf> {
+        let Some(project) = self.name() else {
+            return Err(error!("the project {} has no name", self.folder.display())
+                .hint("set 'name' in its bolt-project.yaml"));
+        };
+        if !name.split("::").all(is_module_name) {
+            return Err(error!("'{name}' is not a valid name for a {kind}")
+                .hint("give words of lower-case letters, digits and '_', with '::' between"));
+        }
+        let (module, inner) = name.split_once("::").unwrap_or((name, "init"));
+        if project != module {
+            bail!("the name of a {kind} of this project starts with '{project}'");
+        }
+        Ok(self.folder.join(folder).join(inner.replace("::", "/")))
     }
 
     /// Makes a project of `folder`. Nothing that is there is replaced.

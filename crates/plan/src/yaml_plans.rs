@@ -1,4 +1,5 @@
-//! Plans in YAML, which are translated to the language and then run as any other.
+//! Plans in YAML, which are translated to the language and then run as any other. `plan convert`
+//! prints the translation, so it is written for people to read.
 
 use std::sync::Arc;
 
@@ -42,11 +43,17 @@ const ACTIONS: [&str; 10] = [
     "resources",
 ];
 
+const BLOCK_START: &str = "with() || {";
+
 /// How a string is written says whether it is code. Code is kept as a symbol.
 fn classify(quoting: Quoting, text: Str) -> Value {
     match quoting {
+        Quoting::Plain if is_variable(&text) => Value::Symbol(text),
         Quoting::Plain if text.starts_with('$') => Value::Symbol(format!("({text})").into()),
-        Quoting::Literal => Value::Symbol(format!("with() || {{ {text}\n}}").into()),
+        Quoting::Literal => Value::Symbol(block(&text).into()),
+        Quoting::Double if text.contains('$') && !text.contains(['"', '\\']) => {
+            Value::Symbol(format!("\"{text}\"").into())
+        }
         Quoting::Double if text.contains('$') => {
             // A heredoc interpolates as double quotes do, and needs no escapes.
             let tag = (0..)
@@ -57,6 +64,22 @@ fn classify(quoting: Quoting, text: Str) -> Value {
         }
         _ => text.into(),
     }
+}
+
+/// Whether code is a variable, perhaps with methods after it, and so needs no parentheses.
+fn is_variable(code: &str) -> bool {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_.".contains(letter);
+    code.strip_prefix('$')
+        .is_some_and(|rest| rest.chars().all(is_plain))
+}
+
+/// Statements as one expression, with a scope of their own. Later lines are not indented, since
+/// they may be inside a string.
+fn block(statements: &str) -> String {
+    format!(
+        "{BLOCK_START}\n    {}\n  }}",
+        statements.trim_end_matches('\n')
+    )
 }
 
 /// A value as an expression of the language.
@@ -121,12 +144,15 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
         &[&PLAN_KEYS],
     )?;
 
-    let mut comment = format!(
-        "# {}\n# @private {}\n",
-        one_line(prose.get("description")),
-        one_line(prose.get("private"))
-    );
-    let mut parameters = Vec::new();
+    let mut comment = String::new();
+    let description = one_line(prose.get("description"));
+    if !description.is_empty() {
+        comment += &format!("# {description}\n");
+    }
+    if one_line(prose.get("private")) == "true" {
+        comment += "# @api private\n";
+    }
+    let mut parameters = String::new();
     for parameter in plan
         .get("parameters")
         .and_then(Value::as_hash)
@@ -141,15 +167,14 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
         let default = as_written("default")
             .map(|default| format!(" = {}", code(default)))
             .unwrap_or_default();
-        parameters.push(format!(
-            "{} {}{default}",
-            one_line(as_written("type")),
-            variable(parameter)?
-        ));
-        comment += &format!(
-            "# @param {parameter} {}\n",
+        let data_type = one_line(as_written("type"));
+        let declaration = format!("{data_type} {}{default}", variable(parameter)?);
+        parameters += &format!("  {},\n", declaration.trim_start());
+        let tag = format!(
+            "# @param {parameter} {}",
             one_line(as_written("description"))
         );
+        comment += &format!("{}\n", tag.trim_end());
     }
     let steps = plan
         .get("steps")
@@ -160,10 +185,10 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
     });
     let body = steps.collect::<Result<String>>()?;
     let result = plan.get("return").map_or("undef".into(), code);
-    let text = format!(
-        "{comment}plan {name}({}) {{\n{body}  return({result})\n}}\n",
-        parameters.join(", ")
-    );
+    if !parameters.is_empty() {
+        parameters = format!(" (\n{parameters})");
+    }
+    let text = format!("{comment}plan {name}{parameters} {{\n{body}  return({result})\n}}\n");
     Ok(Source::inline(
         format!("{} (as Puppet code)", source.name()),
         text,
@@ -191,7 +216,7 @@ fn step(step: &Value) -> Result<String> {
 }
 
 /// The hash of options for the function that a step calls.
-fn options(step: &Value) -> String {
+fn options(step: &Value) -> Hash {
     let mut options = Hash::default();
     for key in ["catch_errors", "run_as", "env_vars", "noop"] {
         if let Some(value) = step.get(key) {
@@ -201,7 +226,31 @@ fn options(step: &Value) -> String {
     if let Some(arguments) = step.get("arguments") {
         options.insert("arguments", arguments.clone());
     }
-    code(&options.into())
+    options
+}
+
+/// A function's call. An argument that is empty, or an empty hash of options, is left out.
+fn function(name: &str, arguments: &[&str], options: &str) -> String {
+    let mut arguments = arguments.to_vec();
+    if options != "{}" {
+        arguments.push(options);
+    }
+    arguments.retain(|argument| !argument.is_empty());
+    format!("{name}({})", arguments.join(", "))
+}
+
+/// The hash of a task's or a plan's parameters, with the options among them.
+fn parameters(step: &Value) -> String {
+    let options = options(step);
+    match step.get("parameters") {
+        None | Some(Value::Undef) => code(&options.into()),
+        Some(Value::Hash(given)) => {
+            let all = given.iter().chain(options.iter());
+            let all = all.map(|(key, value)| (key.clone(), value.clone()));
+            code(&all.collect::<Hash>().into())
+        }
+        Some(expression) => format!("{} + {}", code(expression), code(&options.into())),
+    }
 }
 
 /// The expression for a step, whose key `action` has the value `subject`.
@@ -212,52 +261,45 @@ fn call(step: &Value, action: &str, subject: &Value) -> Result<String> {
             .ok_or_else(|| error!("a step with '{action}' needs '{key}'"))
     };
     let targets = || needed("targets").or_else(|missing| needed("target").map_err(|_| missing));
-    let description = step
-        .get("description")
-        .map(|text| format!("{}, ", code(text)))
-        .unwrap_or_default();
-    let options = options(step);
-    let parameters = format!(
-        "{} + {options}",
-        step.get("parameters")
-            .filter(|given| !given.is_undef())
-            .map_or("{}".into(), code)
-    );
+    let description = step.get("description").map(code).unwrap_or_default();
+    let mut options = options(step);
+    let what = code(subject);
     Ok(match action {
-        "command" | "script" => format!(
-            "run_{action}({}, {}, {description}{options})",
-            code(subject),
-            targets()?
+        "command" | "script" => function(
+            &format!("run_{action}"),
+            &[&what, &targets()?, &description],
+            &code(&options.into()),
         ),
-        "task" => format!(
-            "run_task({}, {}, {description}{parameters})",
-            code(subject),
-            targets()?
+        "task" => function(
+            "run_task",
+            &[&what, &targets()?, &description],
+            &parameters(step),
         ),
-        "plan" => format!(
-            "run_plan({}, {}{parameters})",
-            code(subject),
-            targets().map(|targets| targets + ", ").unwrap_or_default()
+        "plan" => function(
+            "run_plan",
+            &[&what, &targets().unwrap_or_default()],
+            &parameters(step),
         ),
-        "upload" | "download" => format!(
-            "{action}_file({}, {}, {}, {description}{options})",
-            code(subject),
-            needed("destination")?,
-            targets()?
+        "upload" | "download" => function(
+            &format!("{action}_file"),
+            &[&what, &needed("destination")?, &targets()?, &description],
+            &code(&options.into()),
         ),
-        "message" | "verbose" => format!("out::{action}({})", code(subject)),
+        "message" | "verbose" => format!("out::{action}({what})"),
         "resources" => {
-            let labelled = step.get("description").map_or(String::new(), |text| {
-                format!(" + {{'_description' => {}}}", code(text))
-            });
+            if let Some(text) = step.get("description") {
+                options.insert("_description", text.clone());
+            }
             format!(
-                "with({}) |$_targets| {{ apply_prep($_targets) apply($_targets, \
-                 {options}{labelled}) {{ {} }} }}",
+                "with({}) |$_targets| {{\n    apply_prep($_targets)\n    {} {{\n      {}\n    }}\n  }}",
                 targets()?,
+                function("apply", &["$_targets"], &code(&options.into())),
                 resources(subject)?
             )
         }
-        _ => format!("with() || {{ {} }}", code(subject)),
+        _ if what.starts_with(BLOCK_START) => what,
+        // The block gives an assignment a scope, and lets a value stand where it has no effect.
+        _ => format!("{BLOCK_START} {what} }}"),
     })
 }
 
@@ -285,5 +327,5 @@ fn resources(list: &Value) -> Result<String> {
         .iter()
         .map(declaration)
         .collect::<Result<Vec<_>>>()?
-        .join(" -> "))
+        .join("\n      -> "))
 }

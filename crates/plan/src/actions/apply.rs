@@ -88,10 +88,12 @@ impl Job<'_> {
         let mut catalog = self.compile(code).map_err(|error| {
             Failure::of(
                 APPLY_ERROR,
-                error.context(format_args!(
-                    "the catalog for {} does not compile",
-                    self.target
-                )),
+                self.session
+                    .explain_unknown_name(error)
+                    .context(format_args!(
+                        "the catalog for {} does not compile",
+                        self.target
+                    )),
             )
         })?;
         if self.session.noop {

@@ -263,7 +263,7 @@ fn split_names(text: &str) -> Vec<&str> {
 }
 
 /// `web{1,2}` is `web1` and `web2`.
-fn alternatives(pattern: &str) -> Vec<String> {
+pub(crate) fn alternatives(pattern: &str) -> Vec<String> {
     const LIMIT: usize = 10_000;
     let mut done = vec![String::new()];
     let mut rest = pattern;

@@ -187,6 +187,9 @@ pub(super) enum SessionFamily {
     /// Run and show tasks
     #[command(subcommand)]
     Task(TaskAction),
+    /// Apply, show and make policies, which are classes that the project lists
+    #[command(subcommand)]
+    Policy(PolicyAction),
     /// Run commands
     #[command(subcommand)]
     Command(CommandAction),
@@ -240,6 +243,28 @@ pub(super) enum PlanAction {
         #[arg(long)]
         script: Option<String>,
     },
+    /// Print a YAML plan in the Puppet language
+    Convert {
+        /// Its name, or its file
+        plan: String,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum PolicyAction {
+    /// Apply policies on targets
+    Apply {
+        /// With ',' between
+        policies: String,
+        /// Change nothing
+        #[arg(long)]
+        noop: bool,
+    },
+    /// List the project's policies
+    #[command(alias = "list")]
+    Show,
+    /// Write a new class of the project, and list it
+    New { name: String },
 }
 
 #[derive(clap::Subcommand)]
@@ -429,7 +454,10 @@ impl SessionFamily {
             Self::Module(_)
                 | Self::Plugin(_)
                 | Self::Secret(_)
-                | Self::Plan(PlanAction::Show(_) | PlanAction::New { .. })
+                | Self::Plan(
+                    PlanAction::Show(_) | PlanAction::New { .. } | PlanAction::Convert { .. }
+                )
+                | Self::Policy(PolicyAction::Show | PolicyAction::New { .. })
                 | Self::Task(TaskAction::Show(_))
         )
     }

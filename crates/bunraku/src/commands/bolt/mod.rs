@@ -18,7 +18,7 @@ use std::sync::atomic::AtomicBool;
 
 use bunraku_base::{Level, Log, Result, error};
 use bunraku_plan::{
-    BOLT_VERSION, Fallible, Operator, Project, Session, SessionOptions, TrustedData,
+    BOLT_VERSION, Failure, Fallible, Operator, Project, Session, SessionOptions, TrustedData,
 };
 use bunraku_settings::keys;
 use bunraku_site::environments::{self, PRODUCTION};
@@ -26,7 +26,9 @@ use bunraku_system::signals::{self, SecondSignal};
 use bunraku_value::{Hash, Value};
 
 pub use self::arguments::Bolt;
-use self::arguments::{Family, Options, PlanAction, ProjectAction, SessionFamily, switch};
+use self::arguments::{
+    Family, Options, PlanAction, PolicyAction, ProjectAction, SessionFamily, switch,
+};
 use self::console::{Console, Style};
 use self::logs::Logs;
 use super::{Invocation, Subcommand};
@@ -46,7 +48,7 @@ pub fn claims(words: &[&str]) -> bool {
     match words.first().copied() {
         Some(
             "plan" | "task" | "command" | "script" | "file" | "inventory" | "group" | "project"
-            | "secret",
+            | "secret" | "policy",
         ) => true,
         // Puppet has these two as well.
         Some("apply" | "lookup") => words.iter().any(is_bolts_own),
@@ -141,7 +143,10 @@ fn in_session(family: &SessionFamily, options: &Options, cx: &mut Invocation) ->
             console: &console,
             cx,
         };
-        let status = runner.run(family);
+        let status = runner.run(family).map_err(|failure| Failure {
+            diagnostic: session.explain_unknown_name(failure.diagnostic),
+            ..failure
+        });
         session.close();
         if session.is_stopped() {
             warn_of_interruption(&session, cx.log());
@@ -194,7 +199,12 @@ fn open(
         config,
         concurrency: options.concurrency,
         // Only these go to a target more than once.
-        keeps_connections: matches!(family, SessionFamily::Plan(_) | SessionFamily::Apply(_)),
+        keeps_connections: matches!(
+            family,
+            SessionFamily::Plan(_)
+                | SessionFamily::Apply(_)
+                | SessionFamily::Policy(PolicyAction::Apply { .. })
+        ),
         stop,
         operator: console.clone(),
         log: console.logs.clone(),

@@ -11,8 +11,8 @@ use bunraku_value::{Value, hash};
 
 use super::arguments::{
     Apply, CommandAction, FileAction, GroupAction, InventoryAction, Lookup, ModuleAction, Options,
-    Parameters, PlanAction, PluginAction, ScriptAction, SecretAction, SessionFamily, Show,
-    TaskAction, Variables, switch,
+    Parameters, PlanAction, PluginAction, PolicyAction, ScriptAction, SecretAction, SessionFamily,
+    Show, TaskAction, Variables, switch,
 };
 use super::console::Console;
 use super::modules;
@@ -56,6 +56,11 @@ impl Runner<'_> {
                 self.new_plan(name, *pp, script.as_deref())
             }
             SessionFamily::Plan(PlanAction::Show(show)) => self.show_runnable(Runnable::Plan, show),
+            SessionFamily::Plan(PlanAction::Convert { plan }) => {
+                output::print(self.session.convert_plan(plan)?.as_bytes())?;
+                Ok(0)
+            }
+            SessionFamily::Policy(action) => self.policy(action),
             SessionFamily::Task(TaskAction::Run {
                 name,
                 noop,
@@ -247,11 +252,28 @@ impl Runner<'_> {
             Some(code) => Source::inline("-e", code.as_str()),
             None => Source::read(Path::new(apply.manifest.as_deref().unwrap_or_default()))?,
         };
-        let action = Action::Apply(Portable::manifest(&source)?);
-        let options = ActionOptions {
-            noop: apply.noop,
-            ..quietly()
-        };
+        self.apply_code(Portable::manifest(&source)?, apply.noop)
+    }
+
+    fn policy(&self, action: &PolicyAction) -> Fallible<u8> {
+        match action {
+            PolicyAction::Apply { policies, noop } => {
+                self.apply_code(self.session.policy_code(policies)?, *noop)
+            }
+            PolicyAction::Show => self.show(show::policies(self.session)?),
+            PolicyAction::New { name } => {
+                let file = self.session.project.create_policy(name)?;
+                self.show(Page {
+                    data: hash! { "name" => name.as_str(), "path" => file.to_string_lossy().as_ref() },
+                    prose: format!("Made the policy {name} in {}", file.display()),
+                })
+            }
+        }
+    }
+
+    fn apply_code(&self, code: Portable, noop: bool) -> Fallible<u8> {
+        let action = Action::Apply(code);
+        let options = ActionOptions { noop, ..quietly() };
         let targets = self.targets()?;
         let start = Instant::now();
 

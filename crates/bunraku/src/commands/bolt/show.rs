@@ -1,4 +1,4 @@
-//! `plan show`, `task show`, `inventory show`, `group show` and `plugin show`.
+//! `plan show`, `task show`, `inventory show`, `group show`, `policy show` and `plugin show`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -22,6 +22,16 @@ pub(super) fn groups(session: &Session) -> Page {
         data: hash! { "groups" => names.iter().collect::<Value>(), "count" => names.len() },
         prose: format!("Groups\n  {}", names.join("\n  ")),
     }
+}
+
+pub(super) fn policies(session: &Session) -> Fallible<Page> {
+    let names = session.project.policies()?;
+    let folders = session.modulepath().iter();
+    let modulepath: Value = folders.map(|folder| folder.display().to_string()).collect();
+    Ok(Page {
+        data: hash! { "policies" => names.iter().collect::<Value>(), "modulepath" => modulepath },
+        prose: format!("Policies\n  {}", names.join("\n  ")),
+    })
 }
 
 pub(super) fn inventory(session: &Session, wanted: &Value, in_detail: bool) -> Fallible<Page> {

@@ -297,3 +297,39 @@ fn a_projects_own_copy_wins_and_a_changed_cache_is_not_used() {
         "success"
     );
 }
+
+#[test]
+fn code_that_needs_stdlib_is_told_how_to_get_it() {
+    let sandbox = project(&[]);
+    let cure = "bolt module add puppetlabs-stdlib";
+    for rest in [
+        "{ pick(1) }",
+        "{ [1].stdlib::to_json }",
+        "(Stdlib::Port $port = 1) { }",
+        "{ apply(web1) { include stdlib } }",
+        "{ apply(web1) { file_line { a: } } }",
+    ] {
+        sandbox.write("plans/init.pp", &format!("plan site {rest}"));
+        run(&sandbox, "plan run site").says(1, &[cure]);
+    }
+    sandbox.write("modules/stdlib/metadata.json", "{}");
+    sandbox.write("plans/init.pp", "plan site { pick(1) }");
+    let outcome = run(&sandbox, "plan run site");
+    outcome.says(1, &["unknown function 'pick'"]);
+    assert!(!outcome.stderr.contains(cure));
+}
+
+#[test]
+fn a_systemd_that_does_not_run_is_not_asked() {
+    // Where systemd runs, it is the right one to ask.
+    let asked = if std::path::Path::new("/run/systemd/system").exists() {
+        "stopped"
+    } else {
+        "running"
+    };
+    let sandbox = with_two_kinds_of_target();
+    fake(&sandbox, "systemctl", "echo offline; exit 1");
+    fake(&sandbox, "rc-service", "exit 0");
+    let value = first_value(&sandbox, "task run service name=web action=status -t agent");
+    assert_eq!(value["status"], asked);
+}

@@ -1,4 +1,4 @@
-//! `--rerun`, `--stream`, `plan new`, `module show` and `--version`.
+//! `--rerun`, `--stream`, `plan new`, `plan convert`, `module show` and `--version`.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -112,4 +112,54 @@ fn modules_and_the_version_are_shown() {
     );
     run(&sandbox, "module show none").says(1, &["bolt/unknown-module"]);
     assert_eq!(run(&sandbox, "--version").ok(), "4.0.0\n");
+}
+
+#[test]
+fn a_converted_plan_does_what_its_yaml_did() {
+    let yaml = r#"
+description: Greets.
+parameters:
+  word: {type: String, default: "it's", description: What to say.}
+steps:
+  - name: said
+    task: site::echo
+    targets: web1
+    catch_errors: true
+    parameters: {word: "${word}!"}
+  - name: size
+    eval: |
+      $said.first.message.length
+  - message: $size
+return: [$size, "a \"${word}\""]
+"#;
+    let code = r#"# Greets.
+# @param word What to say.
+plan site::hi (
+  String $word = 'it\'s',
+) {
+  $said = run_task('site::echo', 'web1', {'word' => "${word}!", '_catch_errors' => true})
+  $size = with() || {
+    $said.first.message.length
+  }
+  out::message($size)
+"#;
+    let sandbox = project(&[("plans/hi.yaml", yaml)]);
+    let expected = json!([7, "a \"it's\""]);
+    assert_eq!(data(&sandbox, "plan run site::hi"), expected);
+    let converted = run(&sandbox, "plan convert site::hi").ok();
+    assert!(converted.starts_with(code), "{converted}");
+    assert_eq!(run(&sandbox, "plan convert plans/hi.yaml").ok(), converted);
+
+    std::fs::remove_file(sandbox.path("plans/hi.yaml")).unwrap();
+    sandbox.write("plans/hi.pp", &converted);
+    assert_eq!(data(&sandbox, "plan run site::hi"), expected);
+    run(&sandbox, "plan convert site::hi").says(1, &["hi.pp is not a plan in YAML"]);
+}
+
+#[test]
+fn a_command_that_bunraku_lacks_is_named() {
+    let sandbox = project(&[]);
+    for line in ["guide", "project migrate", "module generate-types"] {
+        run(&sandbox, line).says(1, &[&format!("'bolt {line}' is not supported")]);
+    }
 }

@@ -5,6 +5,7 @@ mod commands;
 mod containers;
 mod noop;
 mod plugins;
+mod policies;
 mod ruby;
 mod settings;
 mod transports;

@@ -20,7 +20,7 @@ fn the_variable_replaces_the_inventory_or_is_refused() {
 
 #[test]
 fn what_has_no_effect_is_named() {
-    let sandbox = project(&[("bolt-project.yaml", "name: site\npolicies: [a]")]);
+    let sandbox = project(&[("bolt-project.yaml", "name: site\npolices: []")]);
     fake(&sandbox, "ssh", LAST_ARGUMENT);
     let with = |options| {
         sandbox.write("inventory.yaml", &format!("config: {{ssh: {options}}}"));
@@ -28,7 +28,7 @@ fn what_has_no_effect_is_named() {
     };
     with("{run_as: ann}").says(
         0,
-        &["'policies'", "'run_as' of the transport ssh", "run-as"],
+        &["'polices'", "'run_as' of the transport ssh", "run-as"],
     );
     with("{login-shell: powershell}").says(1, &["login-shell"]);
     with("{tty: 'no'}").says(1, &["'tty' must be true or false"]);
