@@ -37,7 +37,7 @@ impl Session {
         let mut source = Source::read(&file)?;
         let mut yaml_parameters = Value::Undef;
         if has_extension(&file, &["yaml"]) {
-            let written = yaml::parse(source.text(), source.name()).unwrap_or_default();
+            let written = yaml::parse(source.text(), source.name())?;
             yaml_parameters = written.get("parameters").cloned().into();
             source = translated(&name, &source)?;
         }

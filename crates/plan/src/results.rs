@@ -121,8 +121,21 @@ pub fn to_data(value: &Value) -> Value {
         Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
             value.clone()
         }
+        Value::RawStr(bytes) => escaped(bytes).into(),
         other => other.to_string().into(),
     })
+}
+
+/// Each byte that is not UTF-8 becomes its code, such as `\xFF`.
+fn escaped(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        for byte in chunk.invalid() {
+            text += &format!("\\x{byte:02X}");
+        }
+    }
+    text
 }
 
 pub(crate) fn write_json(data: &Value, f: &mut fmt::Formatter<'_>) -> fmt::Result {

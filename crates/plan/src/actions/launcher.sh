@@ -10,8 +10,9 @@ refuse() {
 # Prints the libraries that Bunraku may load while it runs. The sources `files` and `dns` come with the C library.
 optional_libraries() {
   echo libselinux.so.1 libaugeas.so.0
+  [ -e /etc/nsswitch.conf ] || return 0
   sed -n -e 's/#.*//' -e 's/\[[^]]*\]/ /g' -E \
-    -e 's/^[[:space:]]*((passwd|group)(_compat)?|initgroups|hosts)[[:space:]]*://p' /etc/nsswitch.conf 2>/dev/null |
+    -e 's/^[[:space:]]*((passwd|group)(_compat)?|initgroups|hosts)[[:space:]]*://p' /etc/nsswitch.conf |
     tr -s '[:space:]' '\n' | sed -e '/^$/d' -e '/^files$/d' -e '/^dns$/d' -e 's/.*/libnss_&.so.2/'
 }
 

@@ -237,9 +237,9 @@ pub(crate) fn command_error(status: i32) -> Option<Hash> {
 fn command_value(output: &Output) -> Hash {
     let status = output.status;
     let mut value = hash! {
-        "stdout" => text(&output.stdout),
-        "stderr" => text(&output.stderr),
-        "merged_output" => text(&output.merged),
+        "stdout" => Value::from_bytes(output.stdout.clone()),
+        "stderr" => Value::from_bytes(output.stderr.clone()),
+        "merged_output" => Value::from_bytes(output.merged.clone()),
         "exit_code" => status,
     };
     if let Some(error) = command_error(status) {

@@ -205,11 +205,14 @@ fn docker(image: &str, words: &[String], session: &Session) -> Fallible<Hash> {
     session.check_not_stopped()?;
     let output = outcome.map_err(|cause| error!("cannot run docker: {cause}"))?;
     let status = output.shell_status();
-    let stderr = String::from_utf8_lossy(&output.stderr);
     if status == 0 {
-        let stdout = String::from_utf8_lossy(&output.stdout);
-        return Ok(hash! { "stdout" => &*stdout, "stderr" => &*stderr, "exit_code" => status });
+        return Ok(hash! {
+            "stdout" => Value::from_bytes(output.stdout),
+            "stderr" => Value::from_bytes(output.stderr),
+            "exit_code" => status,
+        });
     }
+    let stderr = String::from_utf8_lossy(&output.stderr);
     let message = format!("the container '{image}' ended with exit code {status}: {stderr}");
     let failure = Failure::new(
         "puppetlabs.tasks/container-error",

@@ -129,7 +129,7 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
                 "run_as" => context.run_as.as_ref(),
                 "project" => project.folder.to_string_lossy().as_ref(),
                 "name" => project.name(),
-                "future" => project.settings.get_str("future").cloned().unwrap_or_else(|| hash! {}.into()),
+                "future" => project.settings.get_str("future").cloned(),
             }))
         }),
     },

@@ -23,6 +23,8 @@ pub(super) struct Style {
     /// Stdout then holds one JSON document, and nothing for people.
     pub is_json: bool,
     pub is_plan: bool,
+    /// In JSON a failure stands alone, and not under `_error`.
+    pub has_bare_errors: bool,
     pub is_verbose: bool,
 }
 
@@ -157,7 +159,7 @@ impl Console {
         if self.style.is_json {
             self.logs.keep(Level::Error, &failure.diagnostic);
             let mut data = failure.to_data();
-            if !self.style.is_plan {
+            if !self.style.has_bare_errors {
                 data = hash! { "_error" => data };
             }
             return self.data(&data.into());

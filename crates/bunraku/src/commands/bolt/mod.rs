@@ -133,6 +133,7 @@ fn in_session(family: &SessionFamily, options: &Options, cx: &mut Invocation) ->
     let style = Style {
         is_json: options.format.as_deref().or(configured_format) == Some("json"),
         is_plan: matches!(family, SessionFamily::Plan(_)),
+        has_bare_errors: matches!(family, SessionFamily::Plan(_) | SessionFamily::Policy(_)),
         is_verbose: options.verbose,
     };
     let console = Arc::new(Console::new(cx.terminal.clone(), logs, style));

@@ -163,3 +163,11 @@ fn a_command_that_bunraku_lacks_is_named() {
         run(&sandbox, line).says(1, &[&format!("'bolt {line}' is not supported")]);
     }
 }
+
+#[test]
+fn a_plan_that_is_no_yaml_is_an_error_in_the_code() {
+    let sandbox = project(&[("plans/bad.yaml", "steps: []\nreturn: \"\\$\"")]);
+    let error = data(&sandbox, "plan run site::bad");
+    assert_eq!(error["kind"], "bolt/pal-error");
+    assert_eq!(error["details"]["line"], 2);
+}

@@ -68,3 +68,14 @@ fn nothing_runs_with_bad_options_or_under_noop() {
     run(&sandbox, "plan run site --noop").says(0, &parts);
     assert!(!sandbox.path("calls").exists() && !sandbox.path("v").exists());
 }
+
+#[test]
+fn output_that_is_not_utf8_keeps_its_bytes() {
+    let sandbox = project(&[]);
+    fake(&sandbox, "docker", r"printf 'a\377'");
+    let body = "$both = [run_container(i).stdout, run_command('docker', web1).first['stdout']]
+        write_file($both[1], 'ROOT/copy', web1)
+        return $both";
+    assert_eq!(result_of(&sandbox, body), json!([r"a\xFF", r"a\xFF"]));
+    assert_eq!(std::fs::read(sandbox.path("copy")).unwrap(), b"a\xff");
+}

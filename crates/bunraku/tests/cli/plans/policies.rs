@@ -7,7 +7,7 @@ use super::{data, project, run};
 #[test]
 fn a_new_policy_is_listed_and_replaces_nothing() {
     let sandbox = project(&[("bolt-project.yaml", "name: site # ours\n")]);
-    let kind = |line| data(&sandbox, line)["_error"]["kind"].take();
+    let kind = |line| data(&sandbox, line)["kind"].take();
     assert_eq!(kind("policy show"), "bolt/no-policies-error");
     run(&sandbox, "policy new site::web::tls").ok();
     run(&sandbox, "policy new site").ok();
@@ -46,7 +46,7 @@ fn only_listed_classes_are_applied() {
         ("site::a']", "bolt/unloadable-policy-error"),
     ] {
         let answer = data(&sandbox, &format!("policy apply {names} -t web1"));
-        assert_eq!(answer["_error"]["kind"], kind, "{names}");
+        assert_eq!(answer["kind"], kind, "{names}");
     }
     run(&sandbox, "policy apply site::a -t web1 --noop").says(0, &["noop: 1"]);
     assert!(!sandbox.path("a").exists());

@@ -122,7 +122,7 @@ fn resources_are_read_and_noted() {
 fn the_executor_downloads_into_any_folder_and_leaves_what_is_there() {
     let code = "FileUtils.mkdir_p('ROOT/to'); File.write('ROOT/to/kept', '')
         targets = inventory.get_targets('web1')
-        good = executor.download_file(targets, 'ROOT/bolt-project.yaml', Pathname.new('ROOT/to')).first
+        good = executor.download_file(targets, 'ROOT/bolt-project.yaml', Pathname.new('to')).first
         bad = executor.download_file(targets, 'ROOT/none', 'ROOT/to')
         [good['path'], File.read(good['path']), good.action, bad.ok, File.exist?('ROOT/to/kept')]";
     assert_eq!(

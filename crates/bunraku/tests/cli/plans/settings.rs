@@ -26,10 +26,7 @@ fn what_has_no_effect_is_named() {
         sandbox.write("inventory.yaml", &format!("config: {{ssh: {options}}}"));
         run(&sandbox, "command run true -t far")
     };
-    with("{run_as: ann}").says(
-        0,
-        &["'polices'", "'run_as' of the transport ssh", "run-as"],
-    );
+    with("{run_as: ann}").says(0, &["'polices'", "'run_as' of the transport ssh", "run-as"]);
     with("{login-shell: powershell}").says(1, &["login-shell"]);
     with("{tty: 'no'}").says(1, &["'tty' must be true or false"]);
     sandbox.write("bolt-project.yaml", "save-rerun: 'false'");

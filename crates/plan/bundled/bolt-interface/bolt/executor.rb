@@ -26,7 +26,7 @@ module Bolt
 
     # Unlike the function of plans, this takes any folder, and leaves what is in it.
     def download_file(targets, source, destination, options = {}, _position = [])
-      Bridge.call('bunraku::download', source.to_s, File.path(destination), targets, for_function(options))
+      Bridge.call('bunraku::download', source.to_s, File.expand_path(destination), targets, for_function(options))
     end
 
     def wait_until_available(targets, **options)
