@@ -111,7 +111,7 @@ impl Installer<'_> {
         }
         let text = project_with_entry(folder, "modules", name)?;
         let changes = self.install_listed(&parse(&text)?, folder)?;
-        edit_file(&folder.join(FILE), text.as_bytes(), Access::mode(0o644))?;
+        edit_file(folder.join(FILE), text.as_bytes(), Access::mode(0o644))?;
         Ok(changes)
     }
 
