@@ -66,6 +66,8 @@ pub enum DiagnosticKind {
     Skipped,
     /// No signature of a function fits the call.
     WrongArguments,
+    /// Code names a function, class or type that is nowhere. The message ends with that name.
+    UnknownName,
     /// A resource is declared twice.
     DuplicateResource,
     /// Puppet can do this, and Bunraku cannot.

@@ -1,7 +1,7 @@
 //! The modules that Bolt bundles and we do not. A user of Bolt never had to install them, so an
 //! error for something of theirs says how.
 
-use bunraku_base::Diagnostic;
+use bunraku_base::{Diagnostic, DiagnosticKind};
 
 use crate::Session;
 
@@ -33,15 +33,15 @@ const OF_STDLIB: &str = "anchor any2array any2bool assert_private base64 basenam
     validate_cmd validate_domain_name validate_email_address validate_legacy \
     validate_x509_rsa_key_pair values_at zip";
 
-/// The name that an error of the compiler says is unknown, in lower case. Only its message has it.
+/// The name that an error of the compiler says is unknown, in lower case.
 fn unknown_name(error: &Diagnostic) -> Option<String> {
-    ["function", "type", "class", "resource type"]
-        .into_iter()
-        .find_map(|kind| {
-            let (_, rest) = error.message().split_once(&format!("unknown {kind} '"))?;
-            let (name, _) = rest.split_once('\'')?;
-            Some(name.trim_start_matches("::").to_lowercase())
-        })
+    if error.kind() != DiagnosticKind::UnknownName {
+        return None;
+    }
+    // What stands before it says where the error arose, and may have quotes too.
+    let (_, rest) = error.message().rsplit_once("unknown ")?;
+    let name = rest.split('\'').nth(1)?;
+    Some(name.trim_start_matches("::").to_lowercase())
 }
 
 impl Session {
