@@ -1,13 +1,12 @@
 //! `config print`, `config set` and `config delete`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use bunraku_base::{CollectedLog, Log, Result, bail, error};
 use bunraku_compiler::Manifest;
 use bunraku_settings::{ConfigFile, Section, Settings, keys};
 use bunraku_site::environments;
-use bunraku_value::{Hash, Value};
+use bunraku_value::{Hash, Value, hash};
 
 use super::{Invocation, Subcommand};
 use crate::output::{self, Format, RenderAs};
@@ -85,9 +84,14 @@ pub fn print(settings: &Settings, names: &[impl AsRef<str>], format: Format) -> 
         names = bunraku_settings::names();
     }
     names.sort_unstable();
+    let of_environment = values_of_environment(settings, &names)?;
     let mut values = Hash::default();
     for &name in &names {
-        values.insert(name, shown(settings, name)?);
+        let value = match of_environment.get_str(name) {
+            Some(value) => value.clone(),
+            None => shown(settings, name)?,
+        };
+        values.insert(name, value);
     }
     if format.is_structured() {
         return format.print(&values.into());
@@ -102,38 +106,45 @@ pub fn print(settings: &Settings, names: &[impl AsRef<str>], format: Format) -> 
     output::print(&text)
 }
 
-/// Puppet asks the environment for three settings, and shows two as they are written.
+/// The three settings for which Puppet asks the environment. Empty if there is no such environment,
+/// or if none of them is among `names`, so that a broken one hides no other setting.
+fn values_of_environment(settings: &Settings, names: &[&str]) -> Result<Hash> {
+    let own = [
+        keys::MODULEPATH.name(),
+        keys::MANIFEST.name(),
+        keys::CONFIG_VERSION.name(),
+    ];
+    if !names.iter().any(|name| own.contains(name)) {
+        return Ok(Hash::default());
+    }
+    let Some(environment) = environments::find(settings, &settings.get(keys::ENVIRONMENT))? else {
+        return Ok(Hash::default());
+    };
+    let folders: Vec<_> = environment
+        .modulepath
+        .iter()
+        .map(|folder| folder.to_string_lossy())
+        .collect();
+    let manifest = match &environment.manifest {
+        Manifest::Path(path) => path.to_string_lossy(),
+        _ => "no_manifest".into(),
+    };
+    Ok(hash! {
+        keys::MODULEPATH.name() => folders.join(":"),
+        keys::MANIFEST.name() => manifest.as_ref(),
+        keys::CONFIG_VERSION.name() => environment.config_version.clone().unwrap_or_default(),
+    })
+}
+
+/// A setting's value, but for two that Puppet shows as they are written.
 fn shown(settings: &Settings, name: &str) -> Result<Value> {
-    let environment = || environments::find(settings, &settings.get(keys::ENVIRONMENT));
-    let text_of = |path: &PathBuf| path.to_string_lossy().into_owned();
-    Ok(
-        if name == keys::MODULEPATH.name()
-            && let Some(found) = environment()?
-        {
-            Vec::from_iter(found.modulepath.iter().map(text_of))
-                .join(":")
-                .into()
-        } else if name == keys::MANIFEST.name()
-            && let Some(found) = environment()?
-        {
-            match &found.manifest {
-                Manifest::Path(path) => text_of(path).into(),
-                _ => "no_manifest".into(),
-            }
-        } else if name == keys::CONFIG_VERSION.name()
-            && let Some(found) = environment()?
-        {
-            found.config_version.clone().unwrap_or_default().into()
-        } else if name == keys::SERVER_LIST.name() {
-            settings.written(keys::SERVER_LIST).into()
-        } else if name == keys::MAXWAITFORCERT.name()
-            && settings.get(keys::MAXWAITFORCERT) == Duration::MAX
-        {
-            "unlimited".into()
-        } else {
-            settings
-                .value(name)
-                .ok_or_else(|| bunraku_settings::unknown(name))?
-        },
-    )
+    if name == keys::SERVER_LIST.name() {
+        return Ok(settings.written(keys::SERVER_LIST).into());
+    }
+    if name == keys::MAXWAITFORCERT.name() && settings.get(keys::MAXWAITFORCERT) == Duration::MAX {
+        return Ok("unlimited".into());
+    }
+    settings
+        .value(name)
+        .ok_or_else(|| bunraku_settings::unknown(name))
 }
