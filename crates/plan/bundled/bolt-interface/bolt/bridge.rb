@@ -36,6 +36,17 @@ module Bolt
       end
     end
 
+    # For a class with a method `to_data`, whose objects print as that in JSON.
+    module AsJson
+      def to_json(*arguments)
+        to_data.to_json(*arguments)
+      end
+
+      def to_s
+        to_json
+      end
+    end
+
     # For a class whose objects stand for values in Bunraku. It has a method `handle`.
     module Proxy
       def self.included(owner)

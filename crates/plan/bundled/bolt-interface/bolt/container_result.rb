@@ -4,6 +4,7 @@ module Bolt
   # How a container of `run_container` ended.
   class ContainerResult
     include Bridge::Proxy
+    include Bridge::AsJson
     Bridge.wraps('ContainerResult') { |handle| of(handle) }
 
     attr_reader :handle
@@ -26,14 +27,6 @@ module Bolt
 
     def error_hash
       self['_error']
-    end
-
-    def to_json(*arguments)
-      to_data.to_json(*arguments)
-    end
-
-    def to_s
-      to_json
     end
 
     def ==(other)

@@ -4,6 +4,7 @@ module Bolt
   # What one action gave on one target. Its parts come from Bunraku at their first use.
   class Result
     include Bridge::Proxy
+    include Bridge::AsJson
     Bridge.wraps('Result') { |handle| of(handle) }
 
     members :error, :to_data
@@ -109,14 +110,6 @@ module Bolt
 
     def generic_value
       safe_value.slice(*(value.keys - %w[_error _output]))
-    end
-
-    def to_json(*arguments)
-      to_data.to_json(*arguments)
-    end
-
-    def to_s
-      to_json
     end
 
     def ==(other)

@@ -5,6 +5,7 @@ module Bolt
   class ResultSet
     include Enumerable
     include Bridge::Proxy
+    include Bridge::AsJson
     Bridge.wraps('ResultSet') { |handle| of(handle) }
 
     attr_accessor :elapsed_time
@@ -81,14 +82,6 @@ module Bolt
       map(&:to_data)
     end
     alias to_a to_data
-
-    def to_json(*arguments)
-      to_data.to_json(*arguments)
-    end
-
-    def to_s
-      to_json
-    end
 
     def ==(other)
       other.is_a?(ResultSet) && results == other.results
