@@ -5,7 +5,7 @@ use std::fmt;
 use bunraku_base::{Result, Str};
 use bunraku_value::{Hash, Opaque, Value, hash};
 
-use crate::results::write_json;
+use crate::results::{error_member, is_success, status, write_json};
 use crate::{Failure, to_data};
 
 const FAILURE: &str = "bolt/container-failure";
@@ -38,22 +38,17 @@ impl ContainerResult {
     }
 
     pub fn failure(&self) -> Option<Failure> {
-        let error = self.value.get_str("_error")?;
-        error.as_hash().map(Failure::from_data)
+        Failure::in_result(&self.value)
     }
 
     pub fn is_ok(&self) -> bool {
-        self.value.get_str("_error").is_none_or(Value::is_undef)
-    }
-
-    fn status(&self) -> &'static str {
-        if self.is_ok() { "success" } else { "failure" }
+        is_success(&self.value)
     }
 
     pub(crate) fn to_data(&self) -> Value {
         Value::Hash(hash! {
             "object" => self.image.as_ref(),
-            "status" => self.status(),
+            "status" => status(&self.value),
             "value" => to_data(&self.value.clone().into()),
         })
     }
@@ -76,12 +71,9 @@ impl Opaque for ContainerResult {
             ("stdout" | "stderr", []) => self.value.get_str(name).cloned().into(),
             ("value", []) => self.value.clone().into(),
             ("ok", []) => self.is_ok().into(),
-            ("status", []) => self.status().into(),
+            ("status", []) => status(&self.value).into(),
             ("to_data", []) => self.to_data(),
-            ("error", []) => match self.failure() {
-                Some(failure) => return Some(failure.to_value()),
-                None => Value::Undef,
-            },
+            ("error", []) => return Some(error_member(&self.value)),
             _ => return None,
         }))
     }

@@ -13,8 +13,12 @@ pub enum Event<'a> {
     StepStarted(&'a str, &'a [std::sync::Arc<Target>]),
     StepFinished(&'a str, &'a ResultSet, Duration),
     TargetStarted(&'a Target),
-    /// With how many of the step's targets have finished, and how many it has.
-    TargetFinished(&'a Outcome, usize, usize),
+    /// `done` counts the targets of the step that have finished, with this one.
+    TargetFinished {
+        outcome: &'a Outcome,
+        done: usize,
+        total: usize,
+    },
     /// With its image.
     ContainerStarted(&'a str),
     ContainerFinished(&'a ContainerResult),
@@ -24,8 +28,10 @@ pub enum Event<'a> {
     Change(&'a Target, &'a str),
     /// A step that does not run because of `noop`, with its targets.
     LeftOut(&'a str),
-    /// From `out::message`, or from `out::verbose` if the flag is set.
-    Message(&'a str, bool),
+    /// From `out::message`.
+    Message(&'a str),
+    /// From `out::verbose`.
+    VerboseMessage(&'a str),
 }
 
 /// The person who started the run. Any thread may speak to them.

@@ -62,6 +62,11 @@ impl Failure {
         }
     }
 
+    /// The `_error` in the value of a result, if it has one.
+    pub(crate) fn in_result(value: &Hash) -> Option<Self> {
+        value.get_str("_error")?.as_hash().map(Self::from_data)
+    }
+
     /// With the place in the code among the details, if it has one.
     pub fn to_data(&self) -> Hash {
         let mut details = self.details.clone();

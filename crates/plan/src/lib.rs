@@ -14,7 +14,9 @@ mod containers;
 mod events;
 mod failure;
 mod functions;
+mod hashes;
 mod inventory;
+mod module_files;
 mod new_plan;
 mod plans;
 mod plugins;
@@ -41,7 +43,7 @@ pub use plans::Plan;
 pub use project::Project;
 pub use results::{Outcome, ResultSet, to_data};
 pub use session::{Session, SessionOptions, TrustedData};
-pub use tasks::Task;
+pub use tasks::{Task, TaskParameters};
 pub use transport::Stream;
 pub use transport::options::config_for_all_transports;
 

@@ -1,13 +1,12 @@
 //! `plan new`: the first text of a plan.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use bunraku_base::{Diagnostic, Result, bail};
-use bunraku_system::create_folders;
+use bunraku_base::{Result, bail};
 use bunraku_value::Value;
 
 use crate::Project;
+use crate::project::create_file;
 
 const IN_YAML: &str = "\
 description: Says what the plan does.
@@ -64,10 +63,7 @@ impl Project {
             bail!("the plan {name} exists, in {}", file.display());
         }
         let file = stem.with_extension(if in_puppet { "pp" } else { "yaml" });
-        create_folders(file.parent().unwrap_or(&self.folder), 0o755)?;
-        std::fs::File::create_new(&file)
-            .and_then(|mut new| new.write_all(text(name, in_puppet, script).as_bytes()))
-            .map_err(|cause| Diagnostic::io("create", &file, &cause))?;
+        create_file(&file, &text(name, in_puppet, script))?;
         Ok(file)
     }
 }

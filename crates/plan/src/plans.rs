@@ -12,7 +12,7 @@ use bunraku_syntax::{Options, parse_manifest};
 use bunraku_value::{Hash, Type, Value, hash, yaml};
 
 use crate::functions::Context;
-use crate::tasks::has_extension;
+use crate::module_files::has_extension;
 use crate::{Event, Failure, Fallible, Session, yaml_plans};
 
 const EXTENSIONS: [&str; 2] = ["pp", "yaml"];
@@ -41,13 +41,7 @@ impl Session {
             yaml_parameters = written.get("parameters").cloned().into();
             source = translated(&name, &source)?;
         }
-        let parsed = parse_manifest(
-            &source,
-            Options {
-                strict: self.for_plans.options.strict,
-                tasks: true,
-            },
-        )?;
+        let parsed = parse_manifest(&source, self.syntax_of_plans())?;
         for warning in parsed.warnings {
             self.log.warn(warning);
         }
@@ -64,6 +58,13 @@ impl Session {
                 "{} must define the plan '{name}', and nothing else",
                 file.display()
             ),
+        }
+    }
+
+    fn syntax_of_plans(&self) -> Options {
+        Options {
+            strict: self.for_plans.options.strict,
+            tasks: true,
         }
     }
 
@@ -91,11 +92,7 @@ impl Session {
         }
         let written = Source::read(&file)?;
         let source = translated(&name, &written)?;
-        let options = Options {
-            strict: self.for_plans.options.strict,
-            tasks: true,
-        };
-        parse_manifest(&source, options)?;
+        parse_manifest(&source, self.syntax_of_plans())?;
         Ok(source.text().into())
     }
 
@@ -139,24 +136,6 @@ impl Session {
 
     pub fn plan_names(&self) -> Vec<Str> {
         self.names_in_modules(|root| plans_in(&root.join("plans")))
-    }
-
-    /// The full names of what `list` finds in each module's folder, sorted. `init` has the module's
-    /// own name.
-    pub(crate) fn names_in_modules(&self, list: impl Fn(&Path) -> Vec<String>) -> Vec<Str> {
-        let mut names = Vec::new();
-        for (module, root) in self.for_plans.modules().iter() {
-            for inner in list(root) {
-                names.push(if inner == "init" {
-                    module.clone()
-                } else {
-                    format!("{module}::{inner}").into()
-                });
-            }
-        }
-        names.sort();
-        names.dedup();
-        names
     }
 
     /// Runs a plan in `compiler`, which [`Session::compiler`] made.
@@ -218,11 +197,28 @@ impl Plan {
         &self.definition.name
     }
 
-    pub fn has_parameter(&self, name: &str) -> bool {
+    fn has_parameter(&self, name: &str) -> bool {
         self.definition
             .parameters
             .iter()
             .any(|parameter| parameter.name == name)
+    }
+
+    /// Gives targets to the parameter `targets`, or to `nodes`.
+    pub fn pass_targets(&self, targets: Value, arguments: &mut Hash) -> Result<()> {
+        let name = match (self.has_parameter("targets"), self.has_parameter("nodes")) {
+            (true, false) => "targets",
+            (false, true) => "nodes",
+            _ => bail!(
+                "to be given targets, the plan {} must have one parameter named 'targets' or \
+                 'nodes'",
+                self.name()
+            ),
+        };
+        if arguments.insert(name, targets).is_some() {
+            bail!("'{name}' of the plan {} is given twice", self.name());
+        }
+        Ok(())
     }
 
     pub fn parameter_type(&self, name: &str, compiler: &mut Compiler) -> Result<Option<Type>> {

@@ -1,17 +1,16 @@
 //! Policies: the classes that a project lists under `policies`, to be applied by name.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_base::names::is_module_name;
-use bunraku_base::{Diagnostic, OrderedSet, Source, Str, error};
+use bunraku_base::{OrderedSet, Source, Str, error};
 use bunraku_compiler::{Compiler, Node, Portable};
-use bunraku_system::{Access, Patterns, create_folders, edit_file};
+use bunraku_system::{Access, Patterns, edit_file};
 use bunraku_value::Value;
 
 use crate::inventory::alternatives;
-use crate::project::FILE;
+use crate::project::{FILE, create_file};
 use crate::{Failure, Fallible, Project, Session};
 
 const SETTING: &str = "policies";
@@ -40,10 +39,7 @@ impl Project {
         let write = || {
             // First, so that no class is left behind if it cannot be listed.
             let settings = bunraku_forge::project_with_entry(&self.folder, SETTING, name)?;
-            create_folders(file.parent().unwrap_or(&self.folder), 0o755)?;
-            std::fs::File::create_new(&file)
-                .and_then(|mut new| new.write_all(format!("class {name} {{\n\n}}\n").as_bytes()))
-                .map_err(|cause| Diagnostic::io("create", &file, &cause))?;
+            create_file(&file, &format!("class {name} {{\n\n}}\n"))?;
             let project_file = self.folder.join(FILE);
             edit_file(&project_file, settings.as_bytes(), Access::mode(0o644))
         };

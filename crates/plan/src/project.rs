@@ -1,14 +1,14 @@
 //! A project: its folder, `bolt-project.yaml` and the defaults of the user and the machine.
 
 use std::io::Write;
-
 use std::path::{Path, PathBuf};
 
 use bunraku_base::names::is_module_name;
 use bunraku_base::{Diagnostic, Log, Result, Source, Str, bail, error};
+use bunraku_system::create_folders;
 use bunraku_value::{Hash, Value, yaml};
 
-use crate::inventory::deep_merge;
+use crate::hashes::deep_merge;
 
 pub(crate) const FILE: &str = "bolt-project.yaml";
 
@@ -19,6 +19,8 @@ const SAMPLE_INVENTORY: &str = "\
 # config:
 #   ssh: {user: root}
 ";
+const IGNORED: &str = ".modules/\n.plugin_cache.json\n.rerun.json\n";
+
 /// The settings that have an effect, or that we have no need of. Any other gets a warning.
 const HONOURED: [&str; 31] = [
     "name",
@@ -71,6 +73,20 @@ pub(crate) fn read_hash(path: &Path) -> Result<Hash> {
         Value::Undef | Value::Bool(false) => Ok(Hash::default()),
         _ => bail!("{} must hold a hash", path.display()),
     }
+}
+
+/// Writes a new file, and makes its folders. It fails if there is one already.
+pub(crate) fn create_file(path: &Path, text: &str) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        create_folders(folder, 0o755)?;
+    }
+    write_new(path, text)
+}
+
+fn write_new(path: &Path, text: &str) -> Result<()> {
+    let failed = |cause| Diagnostic::io("create", path, &cause);
+    let mut file = std::fs::File::create_new(path).map_err(failed)?;
+    file.write_all(text.as_bytes()).map_err(failed)
 }
 
 pub(crate) fn in_home(path: &str) -> PathBuf {
@@ -258,22 +274,16 @@ impl Project {
                 .hint("give one of lower-case letters, digits and '_'"));
         }
 
-        let files = [
-            (FILE, format!("---\nname: {name}\nmodules: []\n")),
-            ("inventory.yaml", SAMPLE_INVENTORY.into()),
-            (
-                ".gitignore",
-                ".modules/\n.plugin_cache.json\n.rerun.json\n".into(),
-            ),
-        ];
-        for (file, text) in files
-            .iter()
-            .filter(|(file, _)| *file == FILE || !folder.join(file).exists())
-        {
+        let settings = format!("---\nname: {name}\nmodules: []\n");
+        write_new(&folder.join(FILE), &settings)?;
+        for (file, text) in [
+            ("inventory.yaml", SAMPLE_INVENTORY),
+            (".gitignore", IGNORED),
+        ] {
             let path = folder.join(file);
-            let written = std::fs::File::create_new(&path)
-                .and_then(|mut file| file.write_all(text.as_bytes()));
-            written.map_err(|cause| Diagnostic::io("create", &path, &cause))?;
+            if !path.exists() {
+                write_new(&path, text)?;
+            }
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use bunraku_http::PuppetDb;
 use bunraku_value::{Hash, Value, hash, json};
 
 use crate::functions::seconds;
+use crate::hashes::deep_merge;
 use crate::project::own_path;
 use crate::{Failure, Fallible, Project, Session};
 
@@ -26,7 +27,9 @@ const OPTIONS: [&str; 7] = [
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One instance of PuppetDB.
-pub(crate) struct Server(pub PuppetDb);
+pub(crate) struct Server {
+    pub client: PuppetDb,
+}
 
 impl Session {
     /// The named instance, or the default one.
@@ -34,7 +37,8 @@ impl Session {
         let instance = instance.filter(|name| !name.is_undef());
         let instance = instance.or(self.project.settings.get_str("default-puppetdb"));
         let settings = self.references().settings_of("puppetdb")?;
-        configured(&self.project, &options(&settings, instance)?).map(Server)
+        let client = configured(&self.project, &options(&settings, instance)?)?;
+        Ok(Server { client })
     }
 
     /// The names of the nodes that a query finds.
@@ -51,7 +55,7 @@ impl Server {
     /// Each name once.
     pub fn certnames(&self, query: &Value) -> Result<Vec<Value>> {
         let mut names = OrderedSet::default();
-        for row in self.0.query(query)?.as_slice() {
+        for row in self.client.query(query)?.as_slice() {
             let Some(name) = row.get("certname") else {
                 bail!("the rows of the query must have the field 'certname'");
             };
@@ -66,11 +70,10 @@ impl Server {
         for batch in names.chunks(BATCH) {
             let listed = Value::from(vec!["array".into(), Value::from(batch.to_vec())]);
             let query: Vec<Value> = vec!["in".into(), "certname".into(), listed];
-            for row in self
-                .0
-                .rows_at("inventory", hash! { "query" => query })?
-                .as_slice()
-            {
+            let rows = self
+                .client
+                .rows_at("inventory", hash! { "query" => query })?;
+            for row in rows.as_slice() {
                 facts.insert(row.get("certname").cloned(), row.get("facts").cloned());
             }
         }
@@ -89,26 +92,26 @@ fn options(settings: &Hash, instance: Option<&Value>) -> Result<Hash> {
             .cloned()
             .ok_or_else(|| error!("'puppetdb-instances' has no '{name}'"));
     }
+    let of_tools = options_of_client_tools()?;
+    Ok(match settings.get_str("puppetdb") {
+        Some(Value::Hash(own)) => deep_merge(&of_tools, own),
+        _ => of_tools,
+    })
+}
+
+/// The user's file, or else the machine's.
+fn options_of_client_tools() -> Result<Hash> {
     let files = [
         own_path("client-tools/puppetdb.conf"),
         "/etc/puppetlabs/client-tools/puppetdb.conf".into(),
     ];
-    let source = files
-        .iter()
-        .find(|file| file.exists())
-        .map(|file| Source::read(file))
-        .transpose()?;
-    let tools = source
-        .map(|source| json::parse(source.text(), source.name()))
-        .transpose()?;
-    let layers = [
-        tools.as_ref().and_then(|tools| tools.get("puppetdb")),
-        settings.get_str("puppetdb"),
-    ];
-    let layers = layers.into_iter().flatten().filter_map(Value::as_hash);
-    Ok(layers.fold(Hash::default(), |merged, layer| {
-        crate::inventory::deep_merge(&merged, layer)
-    }))
+    let Some(file) = files.iter().find(|file| file.exists()) else {
+        return Ok(Hash::default());
+    };
+    let source = Source::read(file)?;
+    let content = json::parse(source.text(), source.name())?;
+    let options = content.get("puppetdb").and_then(Value::as_hash);
+    Ok(options.cloned().unwrap_or_default())
 }
 
 /// A relative path among the options starts at the project.

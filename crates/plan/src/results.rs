@@ -10,6 +10,27 @@ use bunraku_value::{Array, Hash, Opaque, Value, hash, json};
 use crate::resources::ResourceInstance;
 use crate::{ContainerResult, Failure, Target};
 
+/// By the value of a result.
+pub(crate) fn is_success(value: &Hash) -> bool {
+    value.get_str("_error").is_none_or(Value::is_undef)
+}
+
+pub(crate) fn status(value: &Hash) -> &'static str {
+    if is_success(value) {
+        "success"
+    } else {
+        "failure"
+    }
+}
+
+/// What the method `error` of a result gives.
+pub(crate) fn error_member(value: &Hash) -> Result<Value> {
+    match Failure::in_result(value) {
+        Some(failure) => failure.to_value(),
+        None => Ok(Value::Undef),
+    }
+}
+
 /// The result of one action on one target.
 pub struct Outcome {
     pub target: Arc<Target>,
@@ -22,18 +43,15 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn failure(&self) -> Option<Failure> {
-        self.value
-            .get_str("_error")?
-            .as_hash()
-            .map(Failure::from_data)
+        Failure::in_result(&self.value)
     }
 
     pub fn is_ok(&self) -> bool {
-        self.value.get_str("_error").is_none()
+        is_success(&self.value)
     }
 
     pub(crate) fn status(&self) -> &'static str {
-        if self.is_ok() { "success" } else { "failure" }
+        status(&self.value)
     }
 
     pub fn to_data(&self) -> Hash {
@@ -56,15 +74,17 @@ impl ResultSet {
         self.0.iter().all(|outcome| outcome.is_ok())
     }
 
-    /// The results that succeeded, or those that failed.
-    pub fn part(&self, ok: bool) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|outcome| outcome.is_ok() == ok)
-                .cloned()
-                .collect(),
-        )
+    pub fn ok_set(&self) -> Self {
+        self.filtered(Outcome::is_ok)
+    }
+
+    pub fn error_set(&self) -> Self {
+        self.filtered(|outcome| !outcome.is_ok())
+    }
+
+    fn filtered(&self, is_kept: impl Fn(&Outcome) -> bool) -> Self {
+        let kept = self.0.iter().filter(|outcome| is_kept(outcome));
+        Self(kept.cloned().collect())
     }
 
     pub fn names(&self) -> Vec<Str> {
@@ -126,6 +146,20 @@ pub fn to_data(value: &Value) -> Value {
     })
 }
 
+/// As [`to_data`], with what each `Sensitive` hides.
+pub(crate) fn unwrapped(value: &Value) -> Value {
+    with_stack(|| match value {
+        Value::Sensitive(inner) => unwrapped(inner),
+        Value::Array(array) => array.iter().map(unwrapped).collect(),
+        Value::Hash(hash) => hash
+            .iter()
+            .map(|(key, value)| (unwrapped(key), unwrapped(value)))
+            .collect::<Hash>()
+            .into(),
+        other => to_data(other),
+    })
+}
+
 /// Each byte that is not UTF-8 becomes its code, such as `\xFF`.
 fn escaped(bytes: &[u8]) -> String {
     let mut text = String::new();
@@ -182,12 +216,7 @@ impl Opaque for Outcome {
                     .and_then(|secret| secret.unwrapped().get(name).cloned())
                     .into()
             }
-            ("error", []) => {
-                return Some(
-                    self.failure()
-                        .map_or(Ok(Value::Undef), |failure| failure.to_value()),
-                );
-            }
+            ("error", []) => return Some(error_member(&self.value)),
             ("to_data", []) => self.to_data().into(),
             _ => return None,
         }))
@@ -227,8 +256,8 @@ impl Opaque for ResultSet {
             ("count" | "length" | "size", []) => self.0.len().into(),
             ("empty", []) => self.0.is_empty().into(),
             ("ok", []) => self.is_ok().into(),
-            ("ok_set", []) => self.part(true).into_value(),
-            ("error_set", []) => self.part(false).into_value(),
+            ("ok_set", []) => self.ok_set().into_value(),
+            ("error_set", []) => self.error_set().into_value(),
             ("names", []) => self.0.iter().map(|outcome| &outcome.target.name).collect(),
             ("targets", []) => self
                 .0

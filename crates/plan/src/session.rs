@@ -83,7 +83,7 @@ pub struct Session {
     pub(crate) concurrency: usize,
     keeps_connections: bool,
     /// For sockets and keys.
-    private: OnceLock<std::io::Result<tempfile::TempDir>>,
+    private_folder: OnceLock<std::io::Result<tempfile::TempDir>>,
     /// How many connections there have been. Each names its files by its number.
     opened: AtomicUsize,
     /// For [`Session::finished_steps`].
@@ -162,7 +162,7 @@ impl Session {
             glibc: OnceLock::new(),
             futures: Mutex::default(),
             connections: Mutex::default(),
-            private: OnceLock::new(),
+            private_folder: OnceLock::new(),
             opened: AtomicUsize::new(0),
             finished: Mutex::default(),
         });
@@ -182,7 +182,7 @@ impl Session {
     /// The Ruby that runs the tasks of a target with these options, if that is this machine.
     pub(crate) fn ruby_for(&self, options: &Hash) -> Option<&Path> {
         let is_local = options.get_str("transport").and_then(Value::as_str) == Some("local");
-        if !is_local || options.get_str("bundled-ruby") == Some(&Value::Bool(false)) {
+        if !is_local || transport::options::is_off(options, "bundled-ruby") {
             return None;
         }
         let find = || bunraku_ruby::find_ruby(self.for_plans.options.ruby.as_deref());
@@ -285,28 +285,28 @@ impl Session {
         for warning in warnings.map_err(|error| Failure::of("bolt/validation-error", error))? {
             self.warn_once(warning);
         }
-        let private = self
-            .private
-            .get_or_init(|| bunraku_system::private_temporary_folder("bunraku."));
-        let folder = private
-            .as_ref()
-            .map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
-        let stem = folder
-            .path()
-            .join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
+        let stem = self.next_file_stem()?;
         let connection = Arc::new(Connection::new(
             options,
             &stem,
             &self.project,
             self.keeps_connections,
         )?);
-        if let Some(mut closing) = connections
-            .insert(target.name.clone(), connection.clone())
-            .and_then(|old| old.close())
-        {
-            closing.wait().ok();
-        }
+        let former = connections.insert(target.name.clone(), connection.clone());
+        close_all(former);
         Ok(connection)
+    }
+
+    /// What the paths of a new connection's files start with.
+    fn next_file_stem(&self) -> Result<PathBuf> {
+        let folder = self
+            .private_folder
+            .get_or_init(|| bunraku_system::private_temporary_folder("bunraku."));
+        let folder = folder
+            .as_ref()
+            .map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
+        let number = self.opened.fetch_add(1, Ordering::Relaxed);
+        Ok(folder.path().join(number.to_string()))
     }
 
     pub(crate) fn check_not_stopped(&self) -> Fallible<()> {
@@ -332,26 +332,38 @@ impl Session {
     }
 
     pub fn wait_for_background(&self) {
-        // The lock is not held while it waits, since a future may start another.
-        while let Some(future) = { self.futures.lock().pop() } {
-            future.finish_unwatched(&*self.log);
+        // Each stays listed until all have ended, since one that runs may still call `wait` for
+        // those that it has started. The lock is not held meanwhile, so that it can.
+        for index in 0.. {
+            let Some(future) = self.futures.lock().get(index).cloned() else {
+                break;
+            };
+            future.join();
+        }
+        for future in self.futures.lock().drain(..) {
+            future.warn_of_unheard_failure(&*self.log);
         }
     }
 
     /// Waits for what still runs in the background, and ends the connections.
     pub fn close(&self) {
         self.wait_for_background();
-        let closing: Vec<_> = self
-            .connections
-            .lock()
-            .drain()
-            .filter_map(|(_, connection)| connection.close())
-            .collect();
-        for mut process in closing {
-            process.wait().ok();
+        let connections = std::mem::take(&mut *self.connections.lock());
+        close_all(connections.into_values());
+        if let Some(Ok(folder)) = self.private_folder.get() {
+            // Now, since a thread may keep the session from being dropped.
+            let _ = std::fs::remove_dir_all(folder.path());
         }
-        if let Some(Ok(folder)) = self.private.get() {
-            std::fs::remove_dir_all(folder.path()).ok();
-        }
+    }
+}
+
+/// Ends them side by side. A failure does no harm, since ssh ends an idle connection by itself.
+fn close_all(connections: impl IntoIterator<Item = Arc<Connection>>) {
+    let mut closing = Vec::new();
+    for connection in connections {
+        closing.extend(connection.close());
+    }
+    for mut process in closing {
+        let _ = process.wait();
     }
 }

@@ -38,11 +38,11 @@ impl Session {
                 self.operator.tell(Event::TargetStarted(target));
                 let outcome = Arc::new(work(target));
                 let mut done = done.lock();
-                self.operator.tell(Event::TargetFinished(
-                    &outcome,
-                    done.len() + 1,
-                    targets.len(),
-                ));
+                self.operator.tell(Event::TargetFinished {
+                    outcome: &outcome,
+                    done: done.len() + 1,
+                    total: targets.len(),
+                });
                 done.push((index, outcome));
             }
         };

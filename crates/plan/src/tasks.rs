@@ -4,10 +4,12 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::names::is_module_name;
-use bunraku_base::{Result, Source, Str, bail, error, with_stack};
+use bunraku_base::{Diagnostic, Map, Result, Source, Str, bail, error};
 use bunraku_compiler::function::Compile;
 use bunraku_value::{Hash, Type, Value, hash, json};
 
+use crate::module_files::has_extension;
+use crate::results::unwrapped;
 use crate::{Failure, Fallible, Session, Target};
 
 /// The extensions of a task's other files.
@@ -23,6 +25,26 @@ pub struct Task {
     /// It comes with Bunraku.
     pub(crate) is_bundled: bool,
     implementations: Vec<Implementation>,
+}
+
+/// What a task is given, once [`Task::checked`] has accepted it.
+pub enum TaskParameters {
+    /// The same for every target.
+    Shared(Hash),
+    /// By the name of each target. Parameters that were refused fail only their own target.
+    ByTarget(Map<Str, Fallible<Hash>>),
+}
+
+impl TaskParameters {
+    pub(crate) fn of(&self, target: &Target) -> Fallible<Hash> {
+        match self {
+            Self::Shared(parameters) => Ok(parameters.clone()),
+            Self::ByTarget(all) => match all.get(&target.name) {
+                Some(own) => own.clone(),
+                None => Ok(Hash::default()),
+            },
+        }
+    }
 }
 
 /// One program of a task. A task may have several, for different targets.
@@ -52,25 +74,6 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         .collect();
     files.sort();
     files
-}
-
-pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|each| own == *each))
-}
-
-/// The value with what each `Sensitive` in it hides.
-pub(crate) fn unwrapped(value: &Value) -> Value {
-    with_stack(|| match value {
-        Value::Sensitive(inner) => unwrapped(inner),
-        Value::Array(array) => array.iter().map(unwrapped).collect(),
-        Value::Hash(hash) => hash
-            .iter()
-            .map(|(key, value)| (unwrapped(key), unwrapped(value)))
-            .collect::<Hash>()
-            .into(),
-        other => crate::to_data(other),
-    })
 }
 
 impl Session {
@@ -149,13 +152,13 @@ impl Session {
         let requirements = described.get("requirements").map(Value::flattened);
         let requirements = requirements.unwrap_or_default();
         // No target here runs PowerShell, so its helpers need not be there.
-        let may_run = !requirements.contains(&"powershell".into());
-        let extras = [metadata.get_str("files"), described.get("files")]
-            .into_iter()
-            .flatten()
-            .flat_map(Value::as_slice)
-            .filter(|_| may_run);
-        let files = extras.map(|extra| self.extra_file(extra.to_string().trim_end_matches('/')));
+        let mut files = Vec::new();
+        if !requirements.contains(&"powershell".into()) {
+            let lists = [metadata.get_str("files"), described.get("files")];
+            for name in lists.into_iter().flatten().flat_map(Value::as_slice) {
+                files.push(self.extra_file(name.to_string().trim_end_matches('/'))?);
+            }
+        }
         let input_method = described
             .get("input_method")
             .or(metadata.get_str("input_method"))
@@ -167,7 +170,7 @@ impl Session {
             input_method,
             requirements,
             is_remote: remote.is_some_and(Value::is_truthy),
-            files: files.collect::<Result<_>>()?,
+            files,
         })
     }
 
@@ -288,11 +291,8 @@ impl Task {
         compile: impl Into<Compile<'c>>,
     ) -> Fallible<Hash> {
         let mut compile = compile.into();
-        let refuse = |error: bunraku_base::Diagnostic| {
-            Failure::of(
-                "bolt/pal-error",
-                error.context(format_args!("the task {}", self.name)),
-            )
+        let refuse = |error: Diagnostic| {
+            Failure::from(error.context(format_args!("the task {}", self.name)))
         };
         if noop && !self.is_set("supports_noop") {
             return Err(refuse(error!("it does not support noop")));
@@ -318,22 +318,22 @@ impl Task {
                 || given
                     .get(name)
                     .is_some_and(|value| value.any_part(&Value::is_sensitive));
-            match self
-                .parameter_type(&name.to_string(), &mut compile)?
-                .filter(|wanted| !wanted.is_instance(&value))
-            {
-                Some(_) if value.is_undef() => {
-                    return Err(refuse(error!("it needs a value for '{name}'")));
-                }
-                // The usual message would show the value.
-                Some(wanted) if is_secret => {
-                    return Err(refuse(error!("'{name}' must be {wanted}")));
-                }
-                Some(wanted) => wanted
-                    .check(&value, format_args!("'{name}'"))
-                    .map_err(refuse)?,
-                None => {}
+            let Some(wanted) = self.parameter_type(&name.to_string(), &mut compile)? else {
+                continue;
+            };
+            if wanted.is_instance(&value) {
+                continue;
             }
+            if value.is_undef() {
+                return Err(refuse(error!("it needs a value for '{name}'")));
+            }
+            // The usual message would show the value.
+            if is_secret {
+                return Err(refuse(error!("'{name}' must be {wanted}")));
+            }
+            wanted
+                .check(&value, format_args!("'{name}'"))
+                .map_err(refuse)?;
         }
         Ok(parameters)
     }

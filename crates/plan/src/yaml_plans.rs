@@ -7,6 +7,8 @@ use bunraku_base::{Result, Source, Str, bail, error, with_stack};
 use bunraku_value::yaml::{self, Quoting};
 use bunraku_value::{Hash, Value};
 
+use crate::hashes::shallow_merge;
+
 const PLAN_KEYS: [&str; 6] = [
     "version",
     "description",
@@ -92,14 +94,10 @@ fn code(value: &Value) -> String {
             text.as_str().replace('\\', r"\\").replace('\'', r"\'")
         ),
         Value::Array(array) => format!("[{}]", list(array.iter().map(code).collect())),
-        Value::Hash(hash) => format!(
-            "{{{}}}",
-            list(
-                hash.iter()
-                    .map(|(key, value)| format!("{} => {}", code(key), code(value)))
-                    .collect()
-            )
-        ),
+        Value::Hash(hash) => {
+            let entry = |(key, value)| format!("{} => {}", code(key), code(value));
+            format!("{{{}}}", list(hash.iter().map(entry).collect()))
+        }
         other => other.code().to_string(),
     })
 }
@@ -153,12 +151,8 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
         comment += "# @api private\n";
     }
     let mut parameters = String::new();
-    for parameter in plan
-        .get("parameters")
-        .and_then(Value::as_hash)
-        .into_iter()
-        .flat_map(|all| all.keys())
-    {
+    let declared = plan.get("parameters").and_then(Value::as_hash);
+    for parameter in declared.into_iter().flat_map(|all| all.keys()) {
         let as_written = |key| {
             prose
                 .get("parameters")
@@ -244,11 +238,7 @@ fn parameters(step: &Value) -> String {
     let options = options(step);
     match step.get("parameters") {
         None | Some(Value::Undef) => code(&options.into()),
-        Some(Value::Hash(given)) => {
-            let all = given.iter().chain(options.iter());
-            let all = all.map(|(key, value)| (key.clone(), value.clone()));
-            code(&all.collect::<Hash>().into())
-        }
+        Some(Value::Hash(given)) => code(&shallow_merge(given, &options).into()),
         Some(expression) => format!("{} + {}", code(expression), code(&options.into())),
     }
 }
@@ -316,8 +306,8 @@ fn resources(list: &Value) -> Result<String> {
             .or(short)
             .ok_or_else(|| error!("a resource needs a type and a title"))?;
         Ok(format!(
-            "{} {{ {}: * => {} }}",
-            format_args!("Resource[{}]", code(kind)),
+            "Resource[{}] {{ {}: * => {} }}",
+            code(kind),
             code(title),
             resource.get("parameters").map_or("{}".into(), code)
         ))

@@ -7,10 +7,11 @@ use bunraku_value::{Hash, Value, hash, json, yaml};
 
 use super::report::summarized;
 use super::{Action, ActionOptions, Job, text};
-use crate::inventory::{AGENT_RUBY, Agent, deep_merge};
+use crate::hashes::deep_merge;
+use crate::inventory::{AGENT_RUBY, Agent};
 use crate::transport::archive::Archive;
 use crate::transport::{Script, quote};
-use crate::{Event, Failure, Fallible, Stream};
+use crate::{Event, Failure, Fallible, Stream, TaskParameters};
 
 const APPLY_ERROR: &str = "bolt/apply-error";
 
@@ -28,7 +29,8 @@ impl Job<'_> {
         let script = self
             .bunraku("facts show --show-legacy --render-as json")?
             .followed_by(format!("[ -x {AGENT_RUBY} ]"));
-        let output = self.execute_with(self.modules(&OrderedSet::default())?, &script, None)?;
+        let output =
+            self.execute_with_files(self.modules(&OrderedSet::default())?, &script, None)?;
         let facts = json::parse(&text(&output.stdout), "the facts")
             .ok()
             .and_then(|facts| facts.as_hash().cloned());
@@ -75,26 +77,20 @@ impl Job<'_> {
             run_as: self.options.run_as.clone().or(run_as),
             ..ActionOptions::default()
         };
-        let parameters = hash! { Value::Undef => parameters };
+        let parameters = TaskParameters::Shared(parameters);
         let action = Action::Task { task, parameters };
         let value = self.session.run_on(self.target, &action, &options)?;
-        match value.get_str("_error").and_then(Value::as_hash) {
-            Some(error) => Err(Failure::from_data(error)),
+        match Failure::in_result(&value) {
+            Some(failure) => Err(failure),
             None => Ok(()),
         }
     }
 
     pub(super) fn apply(&self, code: &Portable) -> Fallible<Hash> {
         let mut catalog = self.compile(code).map_err(|error| {
-            Failure::of(
-                APPLY_ERROR,
-                self.session
-                    .explain_unknown_name(error)
-                    .context(format_args!(
-                        "the catalog for {} does not compile",
-                        self.target
-                    )),
-            )
+            let error = self.session.explain_unknown_name(error);
+            let subject = format!("the catalog for {} does not compile", self.target);
+            Failure::of(APPLY_ERROR, error.context(subject))
         })?;
         if self.session.noop {
             // A resource's own `noop => false` would overrule that of the run.
@@ -116,7 +112,7 @@ impl Job<'_> {
                 self.session.operator.tell(Event::Change(self.target, line));
             }
         };
-        let output = self.execute_with(archive, &script, Some(&tell))?;
+        let output = self.execute_with_files(archive, &script, Some(&tell))?;
         let report = yaml::parse_saved(&text(&output.stdout), "the report")
             .ok()
             .and_then(|report| report.as_hash().cloned());
@@ -165,7 +161,7 @@ impl Job<'_> {
         Ok(Script::default().followed_by(format!("{program} {arguments} {FOLDERS} </dev/null")))
     }
 
-    /// Every module's plugins, and these files of modules. On this machine, links do.
+    /// Every module's plugins, and these files of modules. A job that sees our files gets only links.
     pub(super) fn modules(&self, files: &OrderedSet<String>) -> Fallible<Archive> {
         let mut archive = Archive::new();
         let modules = self.session.for_catalogs.modules();

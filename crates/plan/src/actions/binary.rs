@@ -133,7 +133,7 @@ impl Job<'_> {
         if output.status != MISSING {
             return Ok(output);
         }
-        self.execute_with(glibc.archive()?, &script(RECEIVE_ALL), None)
+        self.execute_with_files(glibc.archive()?, &script(RECEIVE_ALL), None)
     }
 
     /// Tries `file` alone, then with this machine's glibc, and then what is installed there.

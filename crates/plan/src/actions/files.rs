@@ -6,7 +6,8 @@ use bunraku_base::Str;
 use bunraku_value::{Hash, hash};
 
 use super::{Job, text};
-use crate::transport::archive::{Archive, Download};
+use crate::transport::archive::Archive;
+use crate::transport::download::Download;
 use crate::transport::{Output, Script, quote};
 use crate::{Failure, Fallible};
 
@@ -55,7 +56,7 @@ impl Job<'_> {
             quote(name),
             quote(destination)
         ));
-        let output = self.execute_with(archive, &script, None)?;
+        let output = self.execute_with_files(archive, &script, None)?;
         succeeded(output, format_args!("write {destination}"))?;
         Ok(())
     }

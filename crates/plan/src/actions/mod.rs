@@ -25,8 +25,8 @@ pub(crate) use glibc::Glibc;
 pub(crate) use programs::{command_error, task_value};
 
 use crate::transport::archive::Archive;
-use crate::transport::{Connection, LOGIN_USER, Listener, Output, Script, Watch};
-use crate::{Failure, Fallible, Outcome, ResultSet, Session, Target, Task};
+use crate::transport::{Connection, LOGIN_USER, Listener, Output, Script, Supervision};
+use crate::{Failure, Fallible, Outcome, ResultSet, Session, Target, Task, TaskParameters};
 
 /// One step of a plan, or what one command asks for.
 pub enum Action {
@@ -35,11 +35,9 @@ pub enum Action {
         path: PathBuf,
         arguments: Vec<Str>,
     },
-    /// With the parameters for each target by its name, or for all of them under `undef`. Those
-    /// that were refused have only an `_error`.
     Task {
         task: Task,
-        parameters: Hash,
+        parameters: TaskParameters,
     },
     Upload {
         source: PathBuf,
@@ -233,10 +231,10 @@ impl Job<'_> {
     }
 
     fn execute(&self, script: &Script, input: &[u8]) -> Fallible<Output> {
-        self.execute_heard(script, input, None)
+        self.execute_with_listener(script, input, None)
     }
 
-    fn execute_heard(
+    fn execute_with_listener(
         &self,
         script: &Script,
         input: &[u8],
@@ -245,11 +243,11 @@ impl Job<'_> {
         let stop = &self.session.stop;
         let run_as = self.options.run_as.as_ref();
         self.connection
-            .run(script, input, run_as, Watch { stop, listener })
+            .run(script, input, run_as, Supervision { stop, listener })
     }
 
     /// Runs a script for which `files` are unpacked in `$work/files`.
-    fn execute_with(
+    fn execute_with_files(
         &self,
         files: Archive,
         script: &Script,
@@ -259,7 +257,7 @@ impl Job<'_> {
         let tmpdir = self.connection.option("tmpdir");
         let cleans = self.connection.switch("cleanup").unwrap_or(true);
         let whole = Script::unpacking(&files, tmpdir.as_deref(), cleans).before(script);
-        self.execute_heard(&whole, &files.bytes, listener)
+        self.execute_with_listener(&whole, &files.bytes, listener)
     }
 
     /// Tries to run an empty script until that works.
@@ -270,7 +268,7 @@ impl Job<'_> {
                 &Script::default(),
                 &[],
                 Some(&LOGIN_USER),
-                Watch::silent(&self.session.stop),
+                Supervision::silent(&self.session.stop),
             ) else {
                 return Ok(Hash::default());
             };

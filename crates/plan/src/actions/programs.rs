@@ -8,10 +8,10 @@ use bunraku_value::{Hash, Value, hash, json};
 
 use super::{Job, text};
 use crate::inventory::{AGENT_RUBY, Agent};
-use crate::tasks::unwrapped;
+use crate::results::unwrapped;
 use crate::transport::archive::{Archive, file_error};
 use crate::transport::{Listener, Output, Script, quote};
-use crate::{Event, Failure, Fallible, Stream, Task};
+use crate::{Event, Failure, Fallible, Stream, Task, TaskParameters};
 
 /// A program on the target, and what it needs first.
 struct Program {
@@ -50,8 +50,8 @@ impl Job<'_> {
         let streams = self.session.streams && !self.options.is_private;
         let listener: Option<Listener<'_>> = if streams { Some(&tell) } else { None };
         match files {
-            Some(files) => self.execute_with(files, &script, listener),
-            None => self.execute_heard(&script, &[], listener),
+            Some(files) => self.execute_with_files(files, &script, listener),
+            None => self.execute_with_listener(&script, &[], listener),
         }
     }
 
@@ -74,11 +74,8 @@ impl Job<'_> {
         for argument in arguments {
             program.line += &format!(" {}", quote(argument));
         }
-        Ok(command_value(&self.run_program(
-            Some(archive),
-            program,
-            None,
-        )?))
+        let output = self.run_program(Some(archive), program, None)?;
+        Ok(command_value(&output))
     }
 
     /// The words of the option `interpreters` for a file. On this machine, Ruby has a default.
@@ -127,13 +124,8 @@ impl Job<'_> {
     }
 
     /// The target's own parameters, with those that every task gets.
-    fn task_parameters(&self, task: &Task, by_target: &Hash) -> Hash {
-        let mut parameters = by_target
-            .get_str(&self.target.name)
-            .or(by_target.get(&Value::Undef))
-            .and_then(Value::as_hash)
-            .cloned()
-            .unwrap_or_default();
+    fn task_parameters(&self, task: &Task, given: &TaskParameters) -> Fallible<Hash> {
+        let mut parameters = given.of(self.target)?;
         if self.options.noop {
             parameters.insert("_noop", true);
         }
@@ -141,16 +133,13 @@ impl Job<'_> {
         if self.target.is_remote() {
             parameters.insert("_target", self.target.connection_details());
         }
-        parameters
+        Ok(parameters)
     }
 
     /// A task gets its parameters as `PT_` variables, as JSON on its input, or both.
-    pub(super) fn task(&self, task: &Task, by_target: &Hash) -> Fallible<Hash> {
+    pub(super) fn task(&self, task: &Task, given: &TaskParameters) -> Fallible<Hash> {
         let implementation = task.implementation(&self.host, self.target.is_remote())?;
-        let parameters = self.task_parameters(task, by_target);
-        if let Some(Value::Hash(refusal)) = parameters.get_str("_error") {
-            return Err(Failure::from_data(refusal));
-        }
+        let parameters = self.task_parameters(task, given)?;
         let mut archive = Archive::new();
         for (name, path) in &implementation.files {
             archive.path(name, path)?;
@@ -175,7 +164,7 @@ impl Job<'_> {
         let input = match (implementation.input_method.as_str(), has_files) {
             ("environment", _) => None,
             (_, false) => Some(quote(&json)),
-            // Only the target knows the folder.
+            // Only the target knows `_installdir`, so its shell puts that in after the `{`.
             (_, true) => Some(format!(
                 r#"'{{"_installdir":"'"$work/files"'",'{}"#,
                 quote(&json[1..])
@@ -185,15 +174,12 @@ impl Job<'_> {
             preparation: script,
             line,
         };
-        Ok(task_value(&self.run_program(
-            Some(archive),
-            program,
-            input.as_deref(),
-        )?))
+        let output = self.run_program(Some(archive), program, input.as_deref())?;
+        Ok(task_value(&output))
     }
 }
 
-/// What an editor on Windows does to a `#!` line, which the shell would report in riddles.
+/// What an editor on Windows does to a `#!` line, for which the shell's own error is obscure.
 fn fault_in_first_line(program: &[u8]) -> Option<&'static str> {
     let first_line = program.split(|&byte| byte == b'\n').next()?;
     if first_line.starts_with("\u{feff}#!".as_bytes()) {

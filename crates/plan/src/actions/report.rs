@@ -4,7 +4,7 @@ use bunraku_catalog::Catalog;
 use bunraku_value::{Hash, Value, hash};
 
 use crate::Failure;
-use crate::inventory::deep_merge;
+use crate::hashes::deep_merge;
 
 /// A run adds these to a catalog that lacks them. In Bolt it does not, so they are not counted.
 const DEFAULT_RESOURCES: [(&str, &str); 7] = [

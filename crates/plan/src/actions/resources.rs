@@ -60,7 +60,8 @@ impl Job<'_> {
             let command = format!("{program} resource {FOLDERS} --to_yaml -- {arguments}");
             script = script.followed_by(format!(r"{command} </dev/null || exit; printf '\000'"));
         }
-        let output = self.execute_with(self.modules(&OrderedSet::default())?, &script, None)?;
+        let output =
+            self.execute_with_files(self.modules(&OrderedSet::default())?, &script, None)?;
         if output.status != 0 {
             let message = format!("cannot read resources: {}", text(&output.stderr).trim());
             return Err(Failure::new(ERROR, message));

@@ -3,15 +3,15 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Result, Str, bail, error};
+use bunraku_base::{Diagnostic, Map, Str, bail, error};
 use bunraku_compiler::function::{CompileCall, PureCall};
 use bunraku_compiler::{Flow, Portable};
-use bunraku_value::{Hash, TypeKind, Value, hash};
+use bunraku_value::{TypeKind, Value, hash};
 
 use super::Usable::InPlan;
 use super::{Context, PlanFunction, is_on, option, parameters, seconds};
 use crate::transport::archive::file_error;
-use crate::{Action, ActionOptions, Failure, Fallible, ResultSet, Session};
+use crate::{Action, ActionOptions, Failure, Fallible, ResultSet, Session, Task, TaskParameters};
 
 /// The signatures of a function that takes these parameters, then targets, perhaps a description,
 /// and options.
@@ -173,11 +173,16 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
     },
 ];
 
-/// Does the action, and fails the plan if that fails anywhere. `targets` is the place of that
-/// argument.
-fn perform(call: &PureCall<'_>, context: &Context, targets: usize, action: &Action) -> Flow<Value> {
+/// Does the action, and fails the plan if that fails anywhere. `targets_at` is the index of the
+/// argument that names the targets.
+fn perform(
+    call: &PureCall<'_>,
+    context: &Context,
+    targets_at: usize,
+    action: &Action,
+) -> Flow<Value> {
     let text = |name| option(call, name).map(|value| Str::from(value.to_string()));
-    let given = call.argument(targets + 1).as_str().map(Str::from);
+    let given = call.argument(targets_at + 1).as_str().map(Str::from);
     let mut description = given.or_else(|| text("_description"));
     if matches!(action, Action::Wait { .. }) {
         description = description.or_else(|| text("description"));
@@ -197,7 +202,13 @@ fn perform(call: &PureCall<'_>, context: &Context, targets: usize, action: &Acti
             .collect(),
     };
     let catches = is_on(call, "_catch_errors");
-    perform_with(call.argument(targets), context, action, &options, catches)
+    perform_with(
+        call.argument(targets_at),
+        context,
+        action,
+        &options,
+        catches,
+    )
 }
 
 /// `Type`, or `Type[title]` without quotes.
@@ -233,7 +244,7 @@ fn perform_with(
 fn run_failure(action: &Action, results: ResultSet) -> Failure {
     let name = action.name();
     let object = action.object();
-    let targets = results.part(false).names().join(", ");
+    let targets = results.error_set().names().join(", ");
     let message = match &object {
         Some(object) => format!("the {name} '{object}' failed on {targets}"),
         None => format!("the {name} failed on {targets}"),
@@ -258,37 +269,38 @@ fn run_failure(action: &Action, results: ResultSet) -> Failure {
 fn run_task(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let task = context.session.task(call.str(0)?)?;
     let noop = is_on(call, "_noop");
-    let mut by_target = Hash::default();
-    if call.block.is_none() {
-        let given = parameters(call, 2);
-        by_target.insert(Value::Undef, task.checked(&given, noop, &mut call.compile)?);
+    let parameters = if call.block.is_some() {
+        parameters_from_lambda(call, context, &task, noop)?
     } else {
-        for target in context.session.targets(call.argument(1))? {
-            let own = match call.run_block(&[target.to_value()]) {
-                Ok(Value::Hash(own)) => own,
-                Ok(other) => bail!(
-                    "the lambda must give a Hash of parameters, not {}",
-                    other.described()
-                ),
-                // Raising it again puts its place among its details.
-                Err(unwind) => return Err(Failure::caught(unwind)?.into()),
-            };
-            // Parameters that don't fit fail only their own target.
-            let checked = task
-                .checked(&own, noop, &mut call.compile)
-                .unwrap_or_else(|failure| {
-                    let failure =
-                        Failure::of("puppetlabs.tasks/exception-error", failure.diagnostic);
-                    hash! { "_error" => failure.to_data() }
-                });
-            by_target.insert(&target.name, checked);
-        }
-    }
-    let action = Action::Task {
-        task,
-        parameters: by_target,
+        let given = parameters(call, 2);
+        TaskParameters::Shared(task.checked(&given, noop, &mut call.compile)?)
     };
-    perform(call, context, 1, &action)
+    perform(call, context, 1, &Action::Task { task, parameters })
+}
+
+fn parameters_from_lambda(
+    call: &mut CompileCall<'_>,
+    context: &Context,
+    task: &Task,
+    noop: bool,
+) -> Flow<TaskParameters> {
+    let mut by_target = Map::default();
+    for target in context.session.targets(call.argument(1))? {
+        let given = match call.run_block(&[target.to_value()]) {
+            Ok(Value::Hash(given)) => given,
+            Ok(other) => bail!(
+                "the lambda must give a Hash of parameters, not {}",
+                other.described()
+            ),
+            // Raising it again puts its place among its details.
+            Err(unwind) => return Err(Failure::caught(unwind)?.into()),
+        };
+        let checked = task
+            .checked(&given, noop, &mut call.compile)
+            .map_err(|failure| Failure::of("puppetlabs.tasks/exception-error", failure.diagnostic));
+        by_target.insert(target.name.clone(), checked);
+    }
+    Ok(TaskParameters::ByTarget(by_target))
 }
 
 /// What an earlier download left there is removed, so the folder must lie inside `downloads`.
@@ -309,32 +321,5 @@ fn empty_download_folder(session: &Session, destination: &str) -> Fallible<PathB
             Err(file_error("empty", &folder, &cause))
         }
         _ => Ok(folder),
-    }
-}
-
-impl Session {
-    /// An absolute path, `module/path` under the module's `files`, or `module/files/path` or
-    /// `module/scripts/path`.
-    pub fn find_file(&self, name: &str) -> Result<Option<PathBuf>> {
-        let modules = self.for_plans.modules();
-        if name.split('/').any(|part| part == "..") && !name.starts_with('/') {
-            bail!("'{name}' would leave its module");
-        }
-        let from_root = name
-            .split_once('/')
-            .and_then(|(module, inner)| Some(modules.root(module)?.join(inner)));
-        Ok([modules.file("files", name)?, from_root]
-            .into_iter()
-            .flatten()
-            .find(|path| path.exists()))
-    }
-
-    pub fn existing_file(&self, name: &str) -> Fallible<PathBuf> {
-        self.find_file(name)?.ok_or_else(|| {
-            Failure::new(
-                "bolt/file-error",
-                format!("cannot find '{name}': give module/path, or an absolute path"),
-            )
-        })
     }
 }

@@ -11,7 +11,7 @@ use bunraku_value::{Hash, Value, hash, json};
 
 use super::Usable::InPlan;
 use super::{Context, PlanFunction};
-use crate::tasks::unwrapped;
+use crate::results::unwrapped;
 use crate::transport::OUTPUT_LIMIT;
 use crate::{ContainerResult, Event, Failure, Fallible, Session};
 
@@ -127,6 +127,7 @@ fn arguments(image: &str, options: &Hash) -> Result<Vec<String>> {
     if let Some(folder) = text(options, "workdir")? {
         words.extend(["-w".into(), folder.into()]);
     }
+    // Only its type is checked here.
     text(options, "cmd")?;
     if image.starts_with('-') {
         bail!("'{image}' is not a valid name for an image");

@@ -1,9 +1,9 @@
 //! Functions that run other plans, fail, catch and wait.
 
-use bunraku_base::{Result, bail, error};
+use bunraku_base::error;
 use bunraku_compiler::Flow;
 use bunraku_compiler::function::CompileCall;
-use bunraku_value::{Hash, Value, hash};
+use bunraku_value::{Value, hash};
 
 use super::Usable::{Anywhere, InPlan};
 use super::{Context, PlanFunction, is_on, option, parameters, seconds};
@@ -104,25 +104,6 @@ fn run_plan(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
         return Err(failure.into());
     }
     Ok(failure.to_caught_value()?)
-}
-
-impl crate::Plan {
-    /// Gives targets to the parameter `targets`, or to `nodes`.
-    pub fn pass_targets(&self, targets: Value, arguments: &mut Hash) -> Result<()> {
-        let name = match (self.has_parameter("targets"), self.has_parameter("nodes")) {
-            (true, false) => "targets",
-            (false, true) => "nodes",
-            _ => bail!(
-                "to be given targets, the plan {} must have one parameter named 'targets' or \
-                 'nodes'",
-                self.name()
-            ),
-        };
-        if arguments.insert(name, targets).is_some() {
-            bail!("'{name}' of the plan {} is given twice", self.name());
-        }
-        Ok(())
-    }
 }
 
 fn catch_errors(call: &mut CompileCall<'_>, _: &Context) -> Flow<Value> {

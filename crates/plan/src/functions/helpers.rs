@@ -30,13 +30,13 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "out::message",
         signatures: &["($value)"],
         doc: "Shows a value.",
-        run: Anywhere(|call, context| show(call, context, false)),
+        run: Anywhere(|call, context| show(call, context, |text| Event::Message(text))),
     },
     PlanFunction {
         name: "out::verbose",
         signatures: &["($value)"],
         doc: "Shows a value with `--verbose`.",
-        run: Anywhere(|call, context| show(call, context, true)),
+        run: Anywhere(|call, context| show(call, context, |text| Event::VerboseMessage(text))),
     },
     logger!("log::trace", Debug),
     logger!("log::debug", Debug),
@@ -84,11 +84,9 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         signatures: PATH,
         doc: "Whether a file can be read.",
         run: Anywhere(|call, context| {
-            Ok(context
-                .session
-                .find_file(call.str(0)?)?
-                .is_some_and(|path| std::fs::File::open(path).is_ok())
-                .into())
+            let path = context.session.find_file(call.str(0)?)?;
+            let is_readable = path.is_some_and(|path| std::fs::File::open(path).is_ok());
+            Ok(is_readable.into())
         }),
     },
     PlanFunction {
@@ -115,15 +113,7 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         doc: "Joins parts of a path with `/`.",
         run: Anywhere(|call, _| {
             let parts = call.arguments.iter().map(Value::to_string);
-            Ok(parts
-                .reduce(|path, part| {
-                    format!(
-                        "{}/{}",
-                        path.trim_end_matches('/'),
-                        part.trim_start_matches('/')
-                    )
-                })
-                .into())
+            Ok(parts.reduce(join_path).into())
         }),
     },
     PlanFunction {
@@ -146,6 +136,12 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
     },
 ];
 
+fn join_path(path: String, part: String) -> String {
+    let path = path.trim_end_matches('/');
+    let part = part.trim_start_matches('/');
+    format!("{path}/{part}")
+}
+
 /// Text as it is, and anything else as indented JSON.
 fn readable(value: &Value) -> Result<String> {
     match to_data(value) {
@@ -160,12 +156,9 @@ fn log(call: &PureCall<'_>, context: &Context, level: Level) -> Flow<Value> {
     Ok(Value::Undef)
 }
 
-fn show(call: &PureCall<'_>, context: &Context, is_verbose: bool) -> Flow<Value> {
+fn show(call: &PureCall<'_>, context: &Context, event: fn(&str) -> Event<'_>) -> Flow<Value> {
     let text = readable(call.argument(0))?;
-    context
-        .session
-        .operator
-        .tell(Event::Message(&text, is_verbose));
+    context.session.operator.tell(event(&text));
     Ok(Value::Undef)
 }
 

@@ -26,6 +26,7 @@ use bunraku_value::{Hash, Value};
 pub(crate) use parallel::Future;
 
 use crate::Session;
+use crate::hashes::without_metaparameters;
 
 /// As a [`Builtin`], but its code also gets the [`Context`].
 struct PlanFunction {
@@ -180,11 +181,8 @@ fn is_on(call: &PureCall<'_>, name: &str) -> bool {
 /// The parameters for a task or plan: those options, from argument `first` on, without a `_`.
 fn parameters(call: &PureCall<'_>, first: usize) -> Hash {
     let last = call.rest(first).last();
-    let mut options = last.and_then(Value::as_hash).cloned().unwrap_or_default();
-    options
-        .make_mut()
-        .retain(|name, _| !name.to_string().starts_with('_'));
-    options
+    let given = last.and_then(Value::as_hash);
+    given.map(without_metaparameters).unwrap_or_default()
 }
 
 pub(crate) fn seconds(value: &Value) -> Result<std::time::Duration> {

@@ -12,12 +12,11 @@ use bunraku_value::{Opaque, Value, hash};
 
 use super::Usable::InPlan;
 use super::{Context, PlanFunction, is_on, seconds};
-
 use crate::{Failure, Fallible};
 
 const RUNNING_LIMIT: usize = 5_000;
 /// How often `wait` looks whether the futures have ended.
-const GLANCE: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub(super) const FUNCTIONS: &[PlanFunction] = &[
     PlanFunction {
@@ -52,12 +51,8 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
                 .iter()
                 .map(|element| start(call, context, None, vec![element.clone()]))
                 .collect::<Fallible<Vec<_>>>()?;
-            gather(
-                context,
-                &futures.iter().map(Arc::as_ref).collect::<Vec<_>>(),
-                None,
-                false,
-            )
+            let futures: Vec<_> = futures.iter().map(Arc::as_ref).collect();
+            gather(context, &futures, None, false)
         }),
     },
 ];
@@ -69,21 +64,21 @@ pub(crate) struct Future {
     starter: std::thread::ThreadId,
     result: OnceLock<Fallible<Value>>,
     /// Some code has waited for it, and so has heard of any failure.
-    is_watched: AtomicBool,
+    is_awaited: AtomicBool,
 }
 
 impl Future {
-    /// Waits for it, and says so if it failed and no code heard of that.
-    pub fn finish_unwatched(&self, log: &dyn Log) {
-        if let Err(failure) = self.result.wait()
-            && !self.is_watched.load(Ordering::Relaxed)
+    /// Waits until it has ended.
+    pub fn join(&self) {
+        self.result.wait();
+    }
+
+    pub fn warn_of_unheard_failure(&self, log: &dyn Log) {
+        if let Some(Err(failure)) = self.result.get()
+            && !self.is_awaited.load(Ordering::Relaxed)
         {
-            log.warn(
-                failure
-                    .diagnostic
-                    .clone()
-                    .context(format_args!("{self} failed")),
-            );
+            let error = failure.diagnostic.clone();
+            log.warn(error.context(format_args!("{self} failed")));
         }
     }
 
@@ -138,7 +133,7 @@ fn start(
         name,
         starter: std::thread::current().id(),
         result: OnceLock::new(),
-        is_watched: false.into(),
+        is_awaited: false.into(),
     });
     let own = future.clone();
     let context = context.clone();
@@ -149,8 +144,7 @@ fn start(
     };
     std::thread::Builder::new()
         .spawn(move || {
-            let result = run();
-            own.result.get_or_init(|| result);
+            own.result.get_or_init(run);
         })
         .map_err(|cause| error!("cannot start a thread: {cause}"))?;
     futures.push(future.clone());
@@ -195,12 +189,12 @@ fn gather(
     while futures.iter().any(|future| future.result.get().is_none())
         && limit.is_none_or(|limit| start.elapsed() < limit)
     {
-        context.session.sleep(GLANCE)?;
+        context.session.sleep(POLL_INTERVAL)?;
     }
     let mut results = Vec::new();
     let mut failed = Vec::new();
     for (index, future) in futures.iter().enumerate() {
-        future.is_watched.store(true, Ordering::Relaxed);
+        future.is_awaited.store(true, Ordering::Relaxed);
         let late = || {
             Err(Failure::new(
                 "bolt/future-timeout-error",
@@ -225,9 +219,9 @@ fn gather(
         futures.len()
     );
     let details = hash! {
-    "action" => "parallelize",
-    "failed_indices" => failed,
-    "results" => results,
+        "action" => "parallelize",
+        "failed_indices" => failed,
+        "results" => results,
     };
     Err(Failure::new("bolt/parallel-failure", message)
         .with_details(details)

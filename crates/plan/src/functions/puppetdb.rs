@@ -17,7 +17,7 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         doc: "Gives the rows that PuppetDB has for a query.",
         run: Anywhere(|call, context| {
             ask(context, call.argument(1), |server| {
-                server.0.query(call.argument(0))
+                server.client.query(call.argument(0))
             })
         }),
     },
@@ -70,9 +70,9 @@ fn command(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
             .note_left_out(format!("PuppetDB's command '{name}' for {node}"));
         return Ok("".into());
     }
-    ask(context, call.argument(3), |Server(server)| {
+    ask(context, call.argument(3), |Server { client }| {
         let payload = json::to_string(payload)?;
-        let answer = server.submit(&server.server_urls, name, version, node, &payload)?;
+        let answer = client.submit(&client.server_urls, name, version, node, &payload)?;
         Ok(answer.get("uuid").cloned().into())
     })
 }

@@ -56,12 +56,8 @@ fn attributes(given: &Hash, own: &Value, context: &Context) -> Result<Hash> {
 fn set_resources(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let target = target(call)?;
     let mut noted = Vec::new();
-    for given in call
-        .argument(1)
-        .as_slice()
-        .iter()
-        .collect::<OrderedSet<_>>()
-    {
+    let distinct: OrderedSet<_> = call.argument(1).as_slice().iter().collect();
+    for given in distinct {
         let resource = match (shared(given), given) {
             (Some(resource), _) => resource,
             (None, Value::Hash(given)) => {

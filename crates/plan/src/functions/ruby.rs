@@ -22,11 +22,10 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
             let Value::Opaque(object) = call.argument(0) else {
                 bail!("only a target, a result or a resource has '{name}'");
             };
-            let member = object.member(name, call.argument(2).as_slice());
-            Ok(
-                member
-                    .ok_or_else(|| error!("a {} has no such '{name}'", object.class_name()))??,
-            )
+            let Some(member) = object.member(name, call.argument(2).as_slice()) else {
+                bail!("a {} has no such '{name}'", object.class_name());
+            };
+            Ok(member?)
         }),
     },
     PlanFunction {
@@ -87,12 +86,11 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         run: Anywhere(|call, _| {
             let name = call.str(0)?.trim_start_matches("::");
             let arguments = call.argument(1).as_slice();
-            Ok(Value::Hash(
-                match call.compile.call(name, arguments, call.block) {
-                    Ok(value) => hash! { "value" => value },
-                    Err(unwind) => hash! { "failure" => Failure::caught(unwind)?.to_data() },
-                },
-            ))
+            let answer = match call.compile.call(name, arguments, call.block) {
+                Ok(value) => hash! { "value" => value },
+                Err(unwind) => hash! { "failure" => Failure::caught(unwind)?.to_data() },
+            };
+            Ok(answer.into())
         }),
     },
     PlanFunction {

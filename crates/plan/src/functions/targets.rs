@@ -9,7 +9,8 @@ use bunraku_value::{Hash, Value};
 
 use super::Usable::{Anywhere, InPlan};
 use super::{Context, PlanFunction};
-use crate::inventory::deep_merge;
+use crate::hashes::deep_merge;
+use crate::inventory::Membership;
 use crate::plugins::PLUGIN_ERROR;
 use crate::resources::{self, ResourceInstance};
 use crate::results::shared;
@@ -92,20 +93,20 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "add_to_group",
         signatures: &["(TargetSpec $targets, String[1] $group)"],
         doc: "Puts targets into a group of the inventory.",
-        run: InPlan(|call, context| change_group(call, context, true)),
+        run: InPlan(|call, context| change_group(call, context, Membership::Join)),
     },
     PlanFunction {
         name: "remove_from_group",
         signatures: &["(TargetSpec $targets, String[1] $group)"],
         doc: "Takes targets out of a group, and out of the groups inside it.",
-        run: InPlan(|call, context| change_group(call, context, false)),
+        run: InPlan(|call, context| change_group(call, context, Membership::Leave)),
     },
     PlanFunction {
         name: "resolve_references",
         signatures: &["(Data $data)"],
         doc: "The data with each `_plugin` reference replaced.",
         run: InPlan(|call, context| {
-            // Not the inventory's, since a plan asks again for what it has just made.
+            // The inventory's own would give old answers, and a plan may have changed them.
             let resolved = context.session.references().resolve(call.argument(0));
             resolved.map_err(|error| Failure::of(PLUGIN_ERROR, error).into())
         }),
@@ -128,7 +129,7 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
     },
 ];
 
-/// A plan can't catch an error of these.
+/// Those of the first argument. A plan can't catch a failure to find them.
 fn targets(call: &PureCall<'_>, context: &Context) -> Result<Vec<Arc<Target>>> {
     let found = context.session.targets(call.argument(0));
     found.map_err(|failure| failure.diagnostic)
@@ -166,13 +167,13 @@ fn set_config(call: &mut CompileCall<'_>, _: &Context) -> Flow<Value> {
     Ok(call.argument(0).clone())
 }
 
-fn change_group(call: &PureCall<'_>, context: &Context, joins: bool) -> Flow<Value> {
+fn change_group(call: &PureCall<'_>, context: &Context, change: Membership) -> Flow<Value> {
     let targets = targets(call, context)?;
     for target in &targets {
         context
             .session
             .inventory()
-            .change_group(call.str(1)?, target, joins)?;
+            .change_group(call.str(1)?, target, change)?;
     }
     Ok(targets.iter().map(Target::to_value).collect())
 }

@@ -3,7 +3,7 @@
 use bunraku_base::{OrderedMap, OrderedSet, Result, Str, bail, error, with_stack};
 use bunraku_value::{Hash, Value};
 
-use super::{Data, References};
+use super::{Data, Membership, References};
 
 const GROUP_KEYS: [&str; 9] = [
     "name",
@@ -148,15 +148,11 @@ impl Group {
     /// Gives the target's name.
     pub fn replace_entry(&mut self, entry: &Hash, references: &mut References) -> Result<Str> {
         check_keys(entry, &TARGET_KEYS, "a target", references)?;
-        let mut text = |key| {
-            entry
-                .get_str(key)
-                .map(|value| {
-                    references
-                        .resolve(value)
-                        .map(|value| Str::from(value.to_string()))
-                })
-                .transpose()
+        let mut text = |key| -> Result<Option<Str>> {
+            let Some(value) = entry.get_str(key) else {
+                return Ok(None);
+            };
+            Ok(Some(references.resolve(value)?.to_string().into()))
         };
         let name = text("name")?;
         let uri = text("uri")?;
@@ -192,12 +188,7 @@ impl Group {
         references: &mut References,
     ) -> Result<()> {
         let data = self.entry_data(name, references)?.unwrap_or_default();
-        let aliases = self
-            .aliases()
-            .into_iter()
-            .filter(|(_, target)| target == name)
-            .map(|(alias, _)| alias)
-            .collect();
+        let aliases = self.aliases_of(name);
         self.entries.insert(
             name.clone(),
             Entry {
@@ -211,29 +202,33 @@ impl Group {
     }
 
     /// A target that leaves a group also leaves those inside it.
-    pub fn set_membership(&mut self, group: &str, name: &Str, joins: bool) -> Result<()> {
-        let mut pending = vec![(self, false)];
-        let mut is_found = false;
-        while let Some((current, is_inside)) = pending.pop() {
-            let is_it = current.name == group;
-            is_found |= is_it;
-            if joins && is_it {
-                current.entries.entry(name.clone()).or_default();
-            } else if !joins && (is_it || is_inside) {
-                current.entries.shift_remove(name);
+    pub fn set_membership(&mut self, group: &str, name: &Str, change: Membership) -> Result<()> {
+        let Some(group) = self.find_mut(group) else {
+            bail!("there is no group '{group}' in the inventory");
+        };
+        match change {
+            Membership::Join => {
+                group.entries.entry(name.clone()).or_default();
             }
-            pending.extend(
-                current
-                    .groups
-                    .iter_mut()
-                    .map(|inner| (inner, is_it || is_inside)),
-            );
+            Membership::Leave => group.remove_everywhere(name),
         }
-        if is_found {
-            Ok(())
-        } else {
-            bail!("there is no group '{group}' in the inventory")
+        Ok(())
+    }
+
+    fn remove_everywhere(&mut self, target: &str) {
+        self.entries.shift_remove(target);
+        for group in &mut self.groups {
+            group.remove_everywhere(target);
         }
+    }
+
+    fn find_mut(&mut self, name: &str) -> Option<&mut Group> {
+        if self.name == name {
+            return Some(self);
+        }
+        self.groups
+            .iter_mut()
+            .find_map(|group| group.find_mut(name))
     }
 
     /// This group and those inside it, depth first.
@@ -279,6 +274,12 @@ impl Group {
                     .map(move |alias| (alias.clone(), name.clone()))
             })
             .collect()
+    }
+
+    pub fn aliases_of(&self, name: &str) -> Vec<Str> {
+        let mut aliases = self.aliases();
+        aliases.retain(|_, target| target == name);
+        aliases.into_keys().collect()
     }
 
     pub fn aliased(&self, alias: &str) -> Option<Str> {

@@ -11,7 +11,7 @@ mod uri;
 
 use std::sync::{Arc, Weak};
 
-use bunraku_base::{OrderedMap, Result, Str, bail, with_stack};
+use bunraku_base::{OrderedMap, Result, Str, bail};
 use bunraku_value::{Hash, Value, hash};
 
 use group::Group;
@@ -22,6 +22,12 @@ pub(crate) use target::{AGENT_RUBY, Agent, Data};
 
 use crate::Session;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Membership {
+    Join,
+    Leave,
+}
+
 pub(crate) struct Inventory {
     root: Group,
     /// What the flags say of every target, and then the files of settings, each in the form of a
@@ -30,20 +36,6 @@ pub(crate) struct Inventory {
     /// One object for each name, so that what a plan sets on a target stays.
     targets: OrderedMap<Str, Arc<Target>>,
     references: References,
-}
-
-/// Hashes under one key are merged in turn. For anything else, `over` wins.
-pub(crate) fn deep_merge(under: &Hash, over: &Hash) -> Hash {
-    let mut merged = under.clone();
-    for (key, value) in over.iter() {
-        match (under.get(key), value) {
-            (Some(Value::Hash(under)), Value::Hash(over)) => {
-                merged.insert(key.clone(), with_stack(|| deep_merge(under, over)))
-            }
-            _ => merged.insert(key.clone(), value.clone()),
-        };
-    }
-    merged
 }
 
 impl Inventory {
@@ -76,17 +68,7 @@ impl Inventory {
         for part in spec.flattened() {
             let targets = match (Target::of(&part), &part) {
                 (Some(target), _) => vec![target],
-                (None, Value::Str(words)) => {
-                    let names = split_names(words)
-                        .into_iter()
-                        .map(|word| self.expand(word))
-                        .collect::<Result<Vec<_>>>()?;
-                    names
-                        .concat()
-                        .iter()
-                        .map(|name| self.target(name))
-                        .collect::<Result<_>>()?
-                }
+                (None, Value::Str(words)) => self.named(words)?,
                 (None, other) => bail!(
                     "a target is a Target or a String, not {}",
                     other.described()
@@ -99,6 +81,14 @@ impl Inventory {
             );
         }
         Ok(found.into_values().collect())
+    }
+
+    fn named(&mut self, words: &str) -> Result<Vec<Arc<Target>>> {
+        let mut names = Vec::new();
+        for word in split_names(words) {
+            names.extend(self.expand(word)?);
+        }
+        names.iter().map(|name| self.target(name)).collect()
     }
 
     /// The names of the targets that one word stands for. A word that nothing knows is a URI.
@@ -201,12 +191,17 @@ impl Inventory {
 
     /// `get_target`: a name that is new joins the group `all`.
     pub fn remember(&mut self, target: &Arc<Target>) -> Result<()> {
-        self.change_group("all", target, true)
+        self.change_group("all", target, Membership::Join)
     }
 
     /// A target takes on the data of a group that it joins. What a plan has set on it stays.
-    pub fn change_group(&mut self, group: &str, target: &Arc<Target>, joins: bool) -> Result<()> {
-        if group == "all" && !joins {
+    pub fn change_group(
+        &mut self,
+        group: &str,
+        target: &Arc<Target>,
+        change: Membership,
+    ) -> Result<()> {
+        if group == "all" && change == Membership::Leave {
             bail!("a target cannot leave the group 'all'");
         }
         if group == "all" && self.root.members().contains(&target.name) {
@@ -214,7 +209,7 @@ impl Inventory {
         }
         self.root
             .keep_entry(&target.name, target.data().uri, &mut self.references)?;
-        self.root.set_membership(group, &target.name, joins)?;
+        self.root.set_membership(group, &target.name, change)?;
         target.set_inherited(self.data_of(&target.name)?)
     }
 
@@ -237,12 +232,7 @@ impl Inventory {
     }
 
     pub fn aliases_of(&self, name: &str) -> Vec<Str> {
-        self.root
-            .aliases()
-            .into_iter()
-            .filter(|(_, target)| target == name)
-            .map(|(alias, _)| alias)
-            .collect()
+        self.root.aliases_of(name)
     }
 }
 

@@ -7,8 +7,9 @@ use bunraku_base::{OrderedMap, Result, Str, error};
 use bunraku_value::{Hash, Opaque, Value, hash};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::uri::parse_uri;
-use super::{References, deep_merge};
+use super::References;
+use super::uri::{parse_uri, without_password};
+use crate::hashes::{deep_merge, shallow_merge};
 use crate::resources::ResourceInstance;
 use crate::results::shared;
 
@@ -33,13 +34,6 @@ pub(crate) struct Data {
     pub facts: Hash,
     pub features: Vec<Value>,
     pub plugin_hooks: Hash,
-}
-
-fn shallow_merge(under: &Hash, over: &Hash) -> Hash {
-    let entries = under.iter().chain(over.iter());
-    entries
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
 }
 
 impl Data {
@@ -236,28 +230,15 @@ impl Target {
             .or(configured)
             .cloned()
             .unwrap_or_else(|| "ssh".into());
-        let mut options = deep_merge(
-            &config
-                .get(&transport)
-                .and_then(Value::as_hash)
-                .cloned()
-                .unwrap_or_default(),
-            &from_uri,
-        );
+        let in_config = config.get(&transport).and_then(Value::as_hash).cloned();
+        let mut options = deep_merge(&in_config.unwrap_or_default(), &from_uri);
         options.insert("transport", transport);
         options
     }
 
     /// The name, without the password if it is a URI that has one.
     pub fn safe_name(&self) -> Str {
-        let Some((login, address)) = self.name.rsplit_once('@') else {
-            return self.name.clone();
-        };
-        let user_start = login.find("://").map_or(0, |at| at + 3);
-        let user_end = login[user_start..]
-            .find(':')
-            .map_or(login.len(), |at| user_start + at);
-        format!("{}@{address}", &login[..user_end]).into()
+        without_password(&self.name)
     }
 
     /// What `inventory show --detail` prints. Secrets are left out.
@@ -276,16 +257,10 @@ impl Target {
                 *value = Value::sensitive(Value::Undef);
             }
         }
-        let uri = data.uri.map(|uri| {
-            if uri == self.name {
-                self.safe_name()
-            } else {
-                uri
-            }
-        });
+
         hash! {
             "name" => self.safe_name(),
-            "uri" => uri,
+            "uri" => data.uri.as_deref().map(without_password),
             "config" => hash! { "transport" => transport.clone(), transport => options },
             "vars" => data.vars,
             "features" => data.features,

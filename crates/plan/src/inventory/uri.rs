@@ -1,6 +1,6 @@
 //! The address of a target.
 
-use bunraku_base::{Result, bail};
+use bunraku_base::{Result, Str, bail};
 use bunraku_value::Hash;
 use percent_encoding::percent_decode_str;
 
@@ -56,4 +56,15 @@ pub(super) fn parse_uri(uri: &str) -> Result<Hash> {
         .make_mut()
         .retain(|_, part| !part.is_undef() && part.as_str() != Some(""));
     Ok(parts)
+}
+
+/// The URI as it may be shown.
+pub(super) fn without_password(uri: &str) -> Str {
+    let Some((login, address)) = uri.rsplit_once('@') else {
+        return uri.into();
+    };
+    let user_start = login.find("://").map_or(0, |at| at + "://".len());
+    let (scheme, credentials) = login.split_at(user_start);
+    let (user, _password) = split_off(credentials, ':');
+    format!("{scheme}{user}@{address}").into()
 }

@@ -9,6 +9,7 @@ use bunraku_value::{Hash, Timestamp, Value, hash, json};
 use sha2::{Digest, Sha256};
 
 use crate::Project;
+use crate::results::unwrapped;
 
 const FILE: &str = ".plugin_cache.json";
 
@@ -17,7 +18,7 @@ pub(crate) struct Cache {
     file: PathBuf,
     key: String,
     /// In seconds.
-    life: i64,
+    ttl: i64,
 }
 
 fn now() -> i64 {
@@ -40,7 +41,7 @@ impl Cache {
         let Some(rule) = own.or(project.settings.get_str("plugin-cache")) else {
             return Ok(None);
         };
-        let life = match rule.get("ttl") {
+        let ttl = match rule.get("ttl") {
             Some(Value::Int(0)) => return Ok(None),
             Some(&Value::Int(seconds @ 1..)) => seconds,
             None if own.is_none() => return Ok(None),
@@ -50,11 +51,11 @@ impl Cache {
         question
             .make_mut()
             .retain(|key, _| key.as_str() != Some("_cache"));
-        let question = json::to_string(&crate::tasks::unwrapped(&question.into()))?;
+        let question = json::to_string(&unwrapped(&question.into()))?;
         Ok(Some(Self {
             file: project.folder.join(FILE),
             key: hex::encode(Sha256::digest(question)),
-            life,
+            ttl,
         }))
     }
 
@@ -82,7 +83,7 @@ impl Cache {
         // Bolt fails on an entry without `mtime`.
         let entry = hash! {
             "result" => value.clone(),
-            "ttl" => self.life,
+            "ttl" => self.ttl,
             "written" => now(),
             "mtime" => Timestamp::now().to_string(),
         };

@@ -11,66 +11,87 @@ mod puppetdb;
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, Str, bail, error};
+use bunraku_base::{OrderedMap, Result, Str, bail, error};
 use bunraku_value::{Hash, Value, hash};
 
 pub(crate) use cache::Cache;
 
+use crate::hashes::{shallow_merge, without_metaparameters};
 use crate::inventory::{Data, References};
-use crate::{Action, ActionOptions, Failure, Fallible, Session, Target, Task};
+use crate::{Action, ActionOptions, Failure, Fallible, Session, Target, Task, TaskParameters};
 
 pub(crate) const PLUGIN_ERROR: &str = "bolt/plugin-error";
 
-/// A hook of ours. It takes the plugin's settings with the options of the call over them.
-type Hook = fn(&Arc<Session>, &Hash) -> Result<Value>;
+/// A hook of one of our plugins.
+struct Hook {
+    plugin: &'static str,
+    name: &'static str,
+    description: &'static str,
+    /// It takes the plugin's settings with the options of the call over them.
+    run: fn(&Arc<Session>, &Hash) -> Result<Value>,
+}
 
-/// The plugin, the hook, what it does, and its code.
-const BUILT_IN: [(&str, &str, &str, Hook); 10] = [
-    (
-        "env_var",
-        RESOLVE,
-        "Reads a variable of the environment.",
-        built_in::env_var,
-    ),
-    ("pkcs7", RESOLVE, "Decrypts a value.", pkcs7::decrypt),
-    (
-        "pkcs7",
-        "secret_createkeys",
-        "Makes a pair of keys.",
-        pkcs7::create_keys,
-    ),
-    (
-        "pkcs7",
-        "secret_decrypt",
-        "Decrypts a value.",
-        pkcs7::decrypt,
-    ),
-    (
-        "pkcs7",
-        "secret_encrypt",
-        "Encrypts a value.",
-        pkcs7::encrypt,
-    ),
-    ("prompt", RESOLVE, "Asks for a secret.", built_in::prompt),
-    (
-        "puppet_connect_data",
-        RESOLVE,
-        "Reads puppet_connect_data.yaml.",
-        built_in::connect_data,
-    ),
-    (
-        "puppetdb",
-        RESOLVE,
-        "Finds targets in PuppetDB.",
-        puppetdb::targets,
-    ),
-    (
-        "task",
-        RESOLVE,
-        "Runs a task on this machine.",
-        built_in::task,
-    ),
-    ("yaml", RESOLVE, "Reads a YAML file.", built_in::yaml),
+const BUILT_IN: &[Hook] = &[
+    Hook {
+        plugin: "env_var",
+        name: RESOLVE,
+        description: "Reads a variable of the environment.",
+        run: built_in::env_var,
+    },
+    Hook {
+        plugin: "pkcs7",
+        name: RESOLVE,
+        description: "Decrypts a value.",
+        run: pkcs7::decrypt,
+    },
+    Hook {
+        plugin: "pkcs7",
+        name: "secret_createkeys",
+        description: "Makes a pair of keys.",
+        run: pkcs7::create_keys,
+    },
+    Hook {
+        plugin: "pkcs7",
+        name: "secret_decrypt",
+        description: "Decrypts a value.",
+        run: pkcs7::decrypt,
+    },
+    Hook {
+        plugin: "pkcs7",
+        name: "secret_encrypt",
+        description: "Encrypts a value.",
+        run: pkcs7::encrypt,
+    },
+    Hook {
+        plugin: "prompt",
+        name: RESOLVE,
+        description: "Asks for a secret.",
+        run: built_in::prompt,
+    },
+    Hook {
+        plugin: "puppet_connect_data",
+        name: RESOLVE,
+        description: "Reads puppet_connect_data.yaml.",
+        run: built_in::connect_data,
+    },
+    Hook {
+        plugin: "puppetdb",
+        name: RESOLVE,
+        description: "Finds targets in PuppetDB.",
+        run: puppetdb::targets,
+    },
+    Hook {
+        plugin: "task",
+        name: RESOLVE,
+        description: "Runs a task on this machine.",
+        run: built_in::task,
+    },
+    Hook {
+        plugin: "yaml",
+        name: RESOLVE,
+        description: "Reads a YAML file.",
+        run: built_in::yaml,
+    },
 ];
 
 const RESOLVE: &str = "resolve_reference";
@@ -96,7 +117,7 @@ fn needed(options: &Hash, key: &str) -> Result<String> {
 
 impl Plugin {
     pub fn find(session: Arc<Session>, name: &str, settings: Hash) -> Result<Self> {
-        let is_ours = BUILT_IN.iter().any(|(plugin, ..)| *plugin == name);
+        let is_ours = BUILT_IN.iter().any(|hook| hook.plugin == name);
         let module = if is_ours && !REPLACEABLE.contains(&name) {
             None
         } else {
@@ -119,10 +140,7 @@ impl Plugin {
     }
 
     fn call(&self, hook: &str, options: &Hash) -> Result<Value> {
-        let mut options = options.clone();
-        options
-            .make_mut()
-            .retain(|key, _| !key.to_string().starts_with('_'));
+        let options = without_metaparameters(options);
         let answer = match &self.module {
             Some(module) => module.call(&self.session, hook, &self.settings, &options),
             None => self.call_built_in(hook, &options),
@@ -130,22 +148,31 @@ impl Plugin {
         answer.map_err(|error| error.context(format_args!("the plugin '{}'", self.name)))
     }
 
-    fn call_built_in(&self, hook: &str, options: &Hash) -> Result<Value> {
-        let mut hooks = BUILT_IN.iter();
-        let Some((.., run)) = hooks.find(|(plugin, own, ..)| self.name == *plugin && *own == hook)
-        else {
-            bail!("it has no hook '{hook}'");
+    fn call_built_in(&self, name: &str, options: &Hash) -> Result<Value> {
+        let is_wanted = |hook: &&Hook| self.name == hook.plugin && hook.name == name;
+        let Some(hook) = BUILT_IN.iter().find(is_wanted) else {
+            bail!("it has no hook '{name}'");
         };
-        // Those of `puppetdb` say where the server is, and are no options of a call.
-        let mut all = if self.name == "puppetdb" {
-            Hash::default()
-        } else {
-            self.settings.clone()
-        };
-        for (key, value) in options.iter() {
-            all.insert(key.clone(), value.clone());
+        // The settings of `puppetdb` say where the server is, and are no options of a call.
+        if self.name == "puppetdb" {
+            return (hook.run)(&self.session, options);
         }
-        run(&self.session, &all)
+        (hook.run)(&self.session, &shallow_merge(&self.settings, options))
+    }
+
+    /// The name of each hook, with its description.
+    fn describe_hooks(&self) -> Vec<(&'static str, Value)> {
+        let Some(module) = &self.module else {
+            let own = BUILT_IN.iter().filter(|hook| self.name == hook.plugin);
+            return own
+                .map(|hook| (hook.name, hook.description.into()))
+                .collect();
+        };
+        let description = |task: &Task| task.metadata.get_str("description").cloned().into();
+        module
+            .hooks()
+            .map(|(name, task)| (name, description(task)))
+            .collect()
     }
 }
 
@@ -167,7 +194,7 @@ impl Session {
     }
 
     fn plugin_names(&self) -> Vec<Str> {
-        let mut names: Vec<Str> = BUILT_IN.iter().map(|&(plugin, ..)| plugin.into()).collect();
+        let mut names: Vec<Str> = BUILT_IN.iter().map(|hook| hook.plugin.into()).collect();
         let modules = self.for_plans.modules().iter();
         let plugins = modules.filter(|(_, root)| root.join(module::FILE).is_file());
         names.extend(plugins.map(|(name, _)| name.clone()));
@@ -178,31 +205,21 @@ impl Session {
 
     /// For each hook, the plugins that have it, each with its description.
     pub fn describe_plugins(self: &Arc<Self>) -> Result<Hash> {
-        let mut rows = vec![("puppet_library", Str::from("task"), "Runs a task.".into())];
+        let mut by_hook = OrderedMap::from_iter(module::HOOKS.map(|hook| (hook, Hash::default())));
+        by_hook.insert("puppet_library", hash! { "task" => "Runs a task." });
         for name in self.plugin_names() {
-            match Plugin::find(self.clone(), &name, Hash::default())?.module {
-                Some(module) => rows.extend(module.hooks().map(|(hook, task)| {
-                    let about = task.metadata.get_str("description").cloned();
-                    (hook, name.clone(), about.unwrap_or_default())
-                })),
-                None => {
-                    let own = BUILT_IN.iter().filter(|(plugin, ..)| name == *plugin);
-                    rows.extend(own.map(|&(_, hook, about, _)| (hook, name.clone(), about.into())));
-                }
+            let plugin = Plugin::find(self.clone(), &name, Hash::default())?;
+            for (hook, description) in plugin.describe_hooks() {
+                by_hook.entry(hook).or_default().insert(&name, description);
             }
         }
-        let of_hook = |hook| {
-            let plugins = rows.iter().filter(|(own, ..)| *own == hook);
-            let plugins = plugins.map(|(_, name, about)| (name, about.clone()));
-            (hook, plugins.collect::<Hash>())
-        };
-        Ok(module::HOOKS.into_iter().map(of_hook).collect())
+        Ok(by_hook.into_iter().collect())
     }
 
     /// The task that a `puppet_library` hook stands for, with its parameters. Nothing, after a
     /// warning, for the plugin of Bolt's that the project lacks.
     pub(crate) fn library_task(self: &Arc<Self>, hook: &Value) -> Fallible<Option<(Task, Hash)>> {
-        let mut options = hook.as_hash().cloned().unwrap_or_default();
+        let options = hook.as_hash().cloned().unwrap_or_default();
         let name = needed(&options, "plugin").map_err(|error| error.context("puppet_library"))?;
         if name == "task" {
             return Ok(Some(built_in::task_to_run(self, &options)?));
@@ -212,20 +229,14 @@ impl Session {
             self.warn_once(self.explain_absence(warning, &name));
             return Ok(None);
         }
-        let is_parameter = |key: &str| key != "plugin" && !key.starts_with('_');
-        options
-            .make_mut()
-            .retain(|key, _| is_parameter(&key.to_string()));
+        let mut options = without_metaparameters(&options);
+        options.make_mut().shift_remove(&Value::from("plugin"));
         let plugin = self.references().plugin(&name)?;
         let Some(module) = &plugin.module else {
             bail!("the plugin '{name}' has no hook 'puppet_library'");
         };
-        Ok(Some(module.task_to_run(
-            self,
-            "puppet_library",
-            &plugin.settings,
-            &options,
-        )?))
+        let task = module.task_to_run(self, "puppet_library", &plugin.settings, &options)?;
+        Ok(Some(task))
     }
 
     /// Runs a plugin's task on this machine, as this user, whatever the inventory says of it.
@@ -240,11 +251,11 @@ impl Session {
             is_private: true,
             ..ActionOptions::default()
         };
-        let parameters = hash! { Value::Undef => parameters };
+        let parameters = TaskParameters::Shared(parameters);
         let value = self.run_on(&here, &Action::Task { task, parameters }, &options);
         let value = value.map_err(|failure| failure.diagnostic)?;
-        match value.get_str("_error").and_then(Value::as_hash) {
-            Some(error) => Err(Failure::from_data(error).diagnostic),
+        match Failure::in_result(&value) {
+            Some(failure) => Err(failure.diagnostic),
             None => Ok(value),
         }
     }

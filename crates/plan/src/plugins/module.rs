@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, Source, bail, error};
+use bunraku_base::{Result, Source, bail};
 use bunraku_value::{Hash, Value, json};
 
+use crate::hashes::{refuse_unknown_keys, shallow_merge};
 use crate::{Session, Task};
 
 pub(super) const FILE: &str = "bolt_plugin.json";
@@ -77,12 +78,7 @@ impl Module {
             .flat_map(|all| all.keys())
             .filter_map(Value::as_str)
             .collect();
-        for key in settings.keys().map(Value::to_string) {
-            if !known.contains(&key.as_str()) {
-                return Err(error!("it has no setting '{key}'").suggest(&key, &known));
-            }
-        }
-        Ok(())
+        refuse_unknown_keys(settings, &known, "setting")
     }
 
     /// The hook's task, and its parameters: the options, over the settings that it takes.
@@ -98,13 +94,9 @@ impl Module {
             bail!("it has no hook '{hook}'");
         };
         let takes = |key: &Value| declared_parameters(task).is_none_or(|all| all.contains_key(key));
-        let given = settings
-            .iter()
-            .filter(|(key, _)| takes(key))
-            .chain(options.iter());
-        let given = given
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect();
+        let mut taken = settings.clone();
+        taken.make_mut().retain(|key, _| takes(key));
+        let given = shallow_merge(&taken, options);
         Ok((task.clone(), session.checked_for(task, &given)?))
     }
 

@@ -10,6 +10,7 @@ use bunraku_value::{Hash, Value};
 
 use super::needed;
 use crate::Session;
+use crate::hashes::refuse_unknown_keys;
 
 const KEYS: [&str; 6] = [
     "private_key",
@@ -27,11 +28,7 @@ fn key_file(session: &Session, options: &Hash, which: &str) -> PathBuf {
 }
 
 fn eyaml_options(session: &Session, options: &Hash) -> Result<Options> {
-    for key in options.keys().map(Value::to_string) {
-        if !KEYS.contains(&key.as_str()) {
-            return Err(error!("it has no option '{key}'").suggest(&key, KEYS));
-        }
-    }
+    refuse_unknown_keys(options, &KEYS, "option")?;
     let mut eyaml = Options::default();
     for which in ["private_key", "public_key"] {
         let file = key_file(session, options, which);

@@ -6,17 +6,13 @@ use bunraku_base::{Result, bail, error, with_stack};
 use bunraku_value::{Hash, Value};
 
 use crate::Session;
+use crate::hashes::refuse_unknown_keys;
 
 const KEYS: [&str; 3] = ["query", "target_mapping", "instance"];
 
 pub(super) fn targets(session: &Arc<Session>, options: &Hash) -> Result<Value> {
-    for key in options.keys().map(Value::to_string) {
-        if !KEYS.contains(&key.as_str()) {
-            return Err(error!("it has no option '{key}'")
-                .suggest(&key, KEYS)
-                .hint("what describes a target goes under 'target_mapping'"));
-        }
-    }
+    refuse_unknown_keys(options, &KEYS, "option")
+        .map_err(|error| error.hint("what describes a target goes under 'target_mapping'"))?;
     let Some(query) = options.get_str("query") else {
         bail!("it needs the key 'query'");
     };

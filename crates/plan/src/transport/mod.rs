@@ -6,15 +6,14 @@
 //! failed `sudo`, and both from a script that failed.
 
 pub(crate) mod archive;
-
 mod container;
+pub(crate) mod download;
 mod lines;
 pub(crate) mod options;
 mod script;
 mod ssh;
 
 use std::path::Path;
-
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bunraku_base::{Map, Str};
@@ -54,15 +53,15 @@ pub(crate) struct Output {
     pub status: i32,
 }
 
-/// Who follows a script while it runs.
+/// What can end a script, and who is told its output while it runs.
 #[derive(Clone, Copy)]
-pub(crate) struct Watch<'a> {
+pub(crate) struct Supervision<'a> {
     /// The script is ended when this is set.
     pub stop: &'a AtomicBool,
     pub listener: Option<Listener<'a>>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Supervision<'a> {
     pub fn silent(stop: &'a AtomicBool) -> Self {
         Self {
             stop,
@@ -72,16 +71,16 @@ impl<'a> Watch<'a> {
 }
 
 /// What starts a shell on the target.
-enum Way {
+enum Transport {
     Local,
     Ssh(ssh::Ssh),
     Container(container::Container),
 }
 
-/// The way to one target, with one set of options.
+/// How one target is reached, with one set of options.
 pub(crate) struct Connection {
     pub options: Hash,
-    way: Way,
+    transport: Transport,
     /// All scripts go over one SSH connection, which must be closed.
     is_shared: bool,
     /// `sudo` there has `requiretty`.
@@ -94,12 +93,12 @@ impl Connection {
     /// `stem` starts the names of its files, in a private folder. A relative path among the options
     /// starts at the `project`.
     pub fn new(options: Hash, stem: &Path, project: &Project, is_shared: bool) -> Fallible<Self> {
-        let transport = options.get_str("transport").and_then(Value::as_str);
-        let way = match transport.unwrap_or_default() {
-            "local" => Ok(Way::Local),
-            "ssh" => ssh::Ssh::new(&options, stem, project, is_shared).map(Way::Ssh),
+        let name = options.get_str("transport").and_then(Value::as_str);
+        let transport = match name.unwrap_or_default() {
+            "local" => Ok(Transport::Local),
+            "ssh" => ssh::Ssh::new(&options, stem, project, is_shared).map(Transport::Ssh),
             engine @ ("docker" | "podman" | "lxd") => {
-                container::Container::new(engine, &options).map(Way::Container)
+                container::Container::new(engine, &options).map(Transport::Container)
             }
             other => {
                 let message = format!(
@@ -110,7 +109,7 @@ impl Connection {
             }
         };
         Ok(Self {
-            way: way.map_err(|error| Failure::of(CONNECT_ERROR, error))?,
+            transport: transport.map_err(|error| Failure::of(CONNECT_ERROR, error))?,
             options,
             is_shared,
             sudo_needs_terminal: AtomicBool::new(false),
@@ -119,11 +118,11 @@ impl Connection {
     }
 
     pub fn is_local(&self) -> bool {
-        matches!(self.way, Way::Local)
+        matches!(self.transport, Transport::Local)
     }
 
     pub fn is_ssh(&self) -> bool {
-        matches!(self.way, Way::Ssh(_))
+        matches!(self.transport, Transport::Ssh(_))
     }
 
     /// Nothing if the option is not set.
@@ -137,18 +136,17 @@ impl Connection {
     }
 
     pub fn option(&self, name: &str) -> Option<Str> {
-        self.options
-            .get_str(name)
-            .filter(|value| !value.is_undef())
-            .map(|value| value.unwrapped().to_string().into())
+        options::text(&self.options, name).map(Str::from)
     }
 
     /// The user to become: `wanted`, or the target's `run-as`, unless that is the login user.
     pub fn user(&self, wanted: Option<&Str>) -> Option<Str> {
-        let is_login = |user: &Str| match self.way {
-            Way::Local => accounts::user_name(accounts::effective_user()).as_deref() == Some(user),
-            Way::Ssh(_) => self.option("user").as_ref() == Some(user),
-            Way::Container(_) => false,
+        let is_login = |user: &Str| match self.transport {
+            Transport::Local => {
+                accounts::user_name(accounts::effective_user()).as_deref() == Some(user)
+            }
+            Transport::Ssh(_) => self.option("user").as_ref() == Some(user),
+            Transport::Container(_) => false,
         };
         wanted
             .cloned()
@@ -162,29 +160,40 @@ impl Connection {
         script: &Script,
         input: &[u8],
         run_as: Option<&Str>,
-        watch: Watch<'_>,
+        supervision: Supervision<'_>,
     ) -> Fallible<Output> {
         let line = script.line()?;
         let Some(user) = self.user(run_as) else {
-            return self.start(&runner(), [line.as_bytes(), input].concat(), None, watch);
+            return self.start(
+                &runner(),
+                [line.as_bytes(), input].concat(),
+                None,
+                supervision,
+            );
         };
-        let outcome = self.run_as(&user, &line, input, watch);
+        let outcome = self.run_as(&user, &line, input, supervision);
         // The script has not started then, so it is safe to try again.
         if let Err(failure) = &outcome
             && failure.kind == ESCALATE_ERROR
             && failure.diagnostic.message().contains(NO_TERMINAL)
         {
             self.sudo_needs_terminal.store(true, Ordering::Relaxed);
-            return self.run_as(&user, &line, input, watch);
+            return self.run_as(&user, &line, input, supervision);
         }
         outcome
     }
 
-    fn run_as(&self, user: &str, line: &str, input: &[u8], watch: Watch<'_>) -> Fallible<Output> {
-        let (wrapper, password) = self.escalation(user, watch.stop)?;
+    fn run_as(
+        &self,
+        user: &str,
+        line: &str,
+        input: &[u8],
+        supervision: Supervision<'_>,
+    ) -> Fallible<Output> {
+        let (wrapper, password) = self.escalation(user, supervision.stop)?;
         let mut command = self.with_terminal_for_sudo(format!("{wrapper} {}", runner()));
         // A container often runs as root, and has no sudo.
-        if matches!(self.way, Way::Container(_)) && password.is_none() {
+        if matches!(self.transport, Transport::Container(_)) && password.is_none() {
             let choice = format!(
                 r#"[ "$(id -un)" != {} ] || exec {}; exec {command}"#,
                 quote(user),
@@ -206,7 +215,7 @@ impl Connection {
             input,
         ]
         .concat();
-        self.start(&command, input, Some(user), watch)
+        self.start(&command, input, Some(user), supervision)
     }
 
     fn with_terminal_for_sudo(&self, command: String) -> String {
@@ -240,7 +249,7 @@ impl Connection {
         // A password that sudo does not ask for would reach the script.
         let probe = self.with_terminal_for_sudo(format!("{} true", sudo("-k -n")));
         let probe = Script::default().followed_by(probe);
-        let probe = self.run(&probe, &[], Some(&LOGIN_USER), Watch::silent(stop))?;
+        let probe = self.run(&probe, &[], Some(&LOGIN_USER), Supervision::silent(stop))?;
         Ok(if probe.status == 0 {
             (sudo("-n"), None)
         } else {
@@ -249,17 +258,22 @@ impl Connection {
     }
 
     /// Runs a command line in a process group of its own, so that all of it can be ended.
-    fn execute(&self, line: &str, input: Vec<u8>, watch: Watch<'_>) -> Fallible<Output> {
-        let (command, program) = match &self.way {
-            Way::Local => (Command::of([SHELL, "-c"]), SHELL),
-            Way::Ssh(ssh) => (ssh.command(&[]), ssh.program()),
-            Way::Container(container) => (container.command(), container.program()),
+    fn execute(
+        &self,
+        line: &str,
+        input: Vec<u8>,
+        supervision: Supervision<'_>,
+    ) -> Fallible<Output> {
+        let (command, program) = match &self.transport {
+            Transport::Local => (Command::of([SHELL, "-c"]), SHELL),
+            Transport::Ssh(ssh) => (ssh.command(&[]), ssh.program()),
+            Transport::Container(container) => (container.command(), container.program()),
         };
-        let isolation = match &self.way {
-            Way::Ssh(ssh) => ssh.isolation(),
+        let isolation = match &self.transport {
+            Transport::Ssh(ssh) => ssh.isolation(),
             _ => Isolation::ProcessGroup,
         };
-        let mut lines = watch.listener.map(lines::Lines::new);
+        let mut lines = supervision.listener.map(lines::Lines::new);
         let outcome = command
             .arg(line)
             .input(input)
@@ -271,7 +285,7 @@ impl Connection {
                 if let Some(lines) = &mut lines {
                     lines.follow(&output.stdout, &output.stderr, false);
                 }
-                watch.stop.load(Ordering::Relaxed)
+                supervision.stop.load(Ordering::Relaxed)
             });
         if let (Some(lines), Ok(output)) = (&mut lines, &outcome) {
             lines.follow(&output.stdout, &output.stderr, true);
@@ -297,10 +311,10 @@ impl Connection {
         line: &str,
         input: Vec<u8>,
         user: Option<&str>,
-        watch: Watch<'_>,
+        supervision: Supervision<'_>,
     ) -> Fallible<Output> {
         let line = format!("printf {}; exec {line}", script::CONNECTED);
-        let mut output = self.execute(&line, input, watch)?;
+        let mut output = self.execute(&line, input, supervision)?;
         let cause = || String::from_utf8_lossy(&output.stderr).trim().to_owned();
         if find(&output.stdout, script::CONNECTED.as_bytes()).is_none() {
             let host = self.option("host").unwrap_or_default();
@@ -328,9 +342,12 @@ impl Connection {
 
     /// Starts to end a shared connection.
     pub fn close(&self) -> Option<Child> {
-        let (Way::Ssh(ssh), true) = (&self.way, self.is_shared) else {
+        let Transport::Ssh(ssh) = &self.transport else {
             return None;
         };
+        if !self.is_shared {
+            return None;
+        }
         ssh.command(&["-O", "exit"])
             .environment(Environment::Inherited)
             .isolation(Isolation::None)

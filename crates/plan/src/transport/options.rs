@@ -69,6 +69,11 @@ pub(super) fn text(options: &Hash, name: &str) -> Option<String> {
     given(options, name).map(|value| value.unwrapped().to_string())
 }
 
+/// For a switch that is on by default.
+pub(crate) fn is_off(options: &Hash, name: &str) -> bool {
+    options.get_str(name) == Some(&Value::Bool(false))
+}
+
 /// The name of the machine or container, which no program may take for a flag.
 pub(super) fn host(options: &Hash) -> Result<String> {
     let Some(host) = text(options, "host") else {

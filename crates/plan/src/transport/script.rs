@@ -1,8 +1,6 @@
 //! Shell scripts for a target. They travel on standard input, so nothing in them shows in a list of
 //! processes.
 
-use std::fmt::Write;
-
 use bunraku_base::{Result, bail};
 
 use super::archive::Packed;
@@ -45,7 +43,8 @@ pub(crate) struct Script(String);
 impl Script {
     /// `code` is ours, and anything from the user in it has been through [`quote`].
     pub fn followed_by(mut self, code: impl AsRef<str>) -> Self {
-        write!(self.0, "{}; ", code.as_ref()).ok();
+        self.0 += code.as_ref();
+        self.0 += "; ";
         self
     }
 

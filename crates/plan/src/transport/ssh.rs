@@ -6,7 +6,7 @@ use bunraku_base::Result;
 use bunraku_system::{Command, Isolation, write_private};
 use bunraku_value::{Hash, Value};
 
-use super::options::{given, host};
+use super::options::{given, host, is_off};
 use crate::Project;
 
 /// The options that go to ssh as they are, by Bolt's name.
@@ -80,7 +80,7 @@ fn settings(options: &Hash, has_password: bool, socket: Option<&Path>) -> Vec<St
             settings.push(format!("{theirs}={value}"));
         }
     }
-    if given(options, "host-key-check") == Some(&Value::Bool(false)) {
+    if is_off(options, "host-key-check") {
         settings.push("StrictHostKeyChecking=no".into());
         settings.push("UserKnownHostsFile=/dev/null".into());
     } else {
@@ -88,7 +88,7 @@ fn settings(options: &Hash, has_password: bool, socket: Option<&Path>) -> Vec<St
     }
     if has_password {
         settings.push("NumberOfPasswordPrompts=1".into());
-    } else if given(options, "batch-mode") != Some(&Value::Bool(false)) {
+    } else if !is_off(options, "batch-mode") {
         settings.push("BatchMode=yes".into());
     }
     if let Some(socket) = socket {
@@ -115,9 +115,9 @@ fn key_file(key: &Value, stem: &Path, project: &Project) -> Result<String> {
 }
 
 impl Ssh {
-    /// `stem` starts the names of its files, in a private folder. With `shares`, all commands use
+    /// `stem` starts the names of its files, in a private folder. With `is_shared`, all commands use
     /// one connection.
-    pub fn new(options: &Hash, stem: &Path, project: &Project, shares: bool) -> Result<Self> {
+    pub fn new(options: &Hash, stem: &Path, project: &Project, is_shared: bool) -> Result<Self> {
         let host = host(options)?;
         let password = given(options, "password").map(|password| Password {
             askpass: stem.with_extension("askpass"),
@@ -127,14 +127,14 @@ impl Ssh {
             write_private(&password.askpass, ASKPASS.as_bytes(), 0o700)?;
         }
         let mut words = program(options);
-        let socket = if shares { Some(stem) } else { None };
+        let socket = if is_shared { Some(stem) } else { None };
         for setting in settings(options, password.is_some(), socket) {
             words.push(format!("-o{setting}"));
         }
         if let Some(user) = given(options, "user") {
             words.extend(["-l".into(), user.to_string()]);
         }
-        if given(options, "load-config").is_some_and(|loads| !loads.is_truthy()) {
+        if is_off(options, "load-config") {
             words.push("-F/dev/null".into());
         }
         if let Some(key) = given(options, "private-key") {
@@ -144,7 +144,7 @@ impl Ssh {
             words,
             host,
             password,
-            is_batch: given(options, "batch-mode") != Some(&Value::Bool(false)),
+            is_batch: !is_off(options, "batch-mode"),
         })
     }
 

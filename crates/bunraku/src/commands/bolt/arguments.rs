@@ -304,27 +304,32 @@ pub(super) enum SecretAction {
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        keeper: Keeper,
+        plugin: SecretPlugin,
     },
     /// Encrypt a value
     Encrypt {
         plaintext: String,
         #[command(flatten)]
-        keeper: Keeper,
+        plugin: SecretPlugin,
     },
     /// Decrypt a value
     Decrypt {
         ciphertext: String,
         #[command(flatten)]
-        keeper: Keeper,
+        plugin: SecretPlugin,
     },
 }
 
 #[derive(clap::Args)]
-pub(super) struct Keeper {
+pub(super) struct SecretPlugin {
     /// The plugin that does it
-    #[arg(long, default_value = "pkcs7")]
-    pub plugin: String,
+    #[arg(
+        id = "plugin",
+        long = "plugin",
+        value_name = "PLUGIN",
+        default_value = "pkcs7"
+    )]
+    pub name: String,
 }
 
 #[derive(clap::Subcommand)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use bunraku_base::text::counted;
 use bunraku_base::{Level, Result, error};
 use bunraku_plan::{
     ContainerResult, Event, Failure, Operator, Outcome, ResultSet, Stream, Target, to_data,
@@ -58,8 +59,8 @@ impl Console {
         }
     }
 
-    /// Runs a step whose results are not the point.
-    pub fn unseen<T>(&self, step: impl FnOnce() -> T) -> T {
+    /// Runs a step without showing the start and the result of each target.
+    pub fn without_targets<T>(&self, step: impl FnOnce() -> T) -> T {
         let shown = self.shows_targets.swap(false, Ordering::Relaxed);
         let result = step();
         self.shows_targets.store(shown, Ordering::Relaxed);
@@ -109,10 +110,13 @@ impl Console {
     }
 
     fn tally(&self, results: &ResultSet) {
-        for (verdict, is_ok) in [("Successful", true), ("Failed", false)] {
-            let names = results.part(is_ok).names();
+        for (verdict, part) in [
+            ("Successful", results.ok_set()),
+            ("Failed", results.error_set()),
+        ] {
+            let names = part.names();
             if !names.is_empty() {
-                let targets = count(names.len(), "target");
+                let targets = counted(names.len(), "target");
                 self.say(&format!("{verdict} on {targets}: {}", names.join(",")));
             }
         }
@@ -127,7 +131,7 @@ impl Console {
             }));
         }
         self.tally(results);
-        let targets = count(results.0.len(), "target");
+        let targets = counted(results.0.len(), "target");
         output::print_line(&format!("Ran on {targets} in {}", seconds(time)))
     }
 
@@ -186,7 +190,7 @@ impl Console {
             self.message("Ran with --noop, and left nothing out");
             return;
         }
-        let number = count(steps.len(), "step");
+        let number = counted(steps.len(), "step");
         let list = steps.join("\n  ");
         self.message(&format!(
             "Ran with --noop, and left out {number}:\n  {list}"
@@ -215,7 +219,7 @@ impl Operator for Console {
                 self.say(&format!("Starting: {step} on {}", names(targets)))
             }
             Event::StepFinished(step, results, time) => {
-                let failures = count(results.part(false).0.len(), "failure");
+                let failures = counted(results.error_set().0.len(), "failure");
                 self.say(&format!(
                     "Finished: {step} with {failures} in {}",
                     seconds(time)
@@ -239,13 +243,14 @@ impl Operator for Console {
             Event::TargetStarted(target) if shows_targets => {
                 self.say(&format!("Started on {target}..."))
             }
-            Event::TargetFinished(outcome, ..) if shows_targets => self.outcome(outcome),
-            Event::TargetFinished(outcome, done, total) => {
-                self.terminal.progress(done, total, &outcome.target)
-            }
-            Event::Message(text, is_detail) if self.style.is_verbose || !is_detail => {
-                self.message(text)
-            }
+            Event::TargetFinished { outcome, .. } if shows_targets => self.outcome(outcome),
+            Event::TargetFinished {
+                outcome,
+                done,
+                total,
+            } => self.terminal.progress(done, total, &outcome.target),
+            Event::Message(text) => self.message(text),
+            Event::VerboseMessage(text) if self.style.is_verbose => self.message(text),
             Event::Output(target, stream, line) => {
                 let stream = if stream == Stream::Stdout {
                     "out"
@@ -256,7 +261,7 @@ impl Operator for Console {
             }
             Event::Change(target, line) => self.say(&format!("[{target}] {line}")),
             Event::LeftOut(step) => self.say(&format!("Left out: {step}")),
-            Event::TargetStarted(_) | Event::Message(..) => {}
+            Event::TargetStarted(_) | Event::VerboseMessage(_) => {}
         }
     }
 
@@ -298,14 +303,10 @@ fn paragraphs(outcome: &Outcome) -> Vec<String> {
 
 fn names(targets: &[Arc<Target>]) -> String {
     if targets.len() > LISTED_NAMES {
-        return count(targets.len(), "target");
+        return counted(targets.len(), "target");
     }
     let names: Vec<_> = targets.iter().map(|target| target.safe_name()).collect();
     names.join(", ")
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn seconds(time: Duration) -> String {

@@ -64,12 +64,12 @@ impl Subcommand for Bolt {
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
         let options = &self.options;
-        let Some(family) = self.family.as_ref().filter(|_| !self.version) else {
-            if !self.version {
-                return Err(error!("name a command").hint("'bolt --help' lists them"));
-            }
+        if self.version {
             output::print_line(BOLT_VERSION)?;
             return Ok(0);
+        }
+        let Some(family) = &self.family else {
+            return Err(error!("name a command").hint("'bolt --help' lists them"));
         };
         configure_terminal(
             options.no_color,

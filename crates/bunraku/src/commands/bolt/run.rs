@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use bunraku_base::{Log, Result, Source, error};
 use bunraku_compiler::{Compiler, Portable};
-use bunraku_plan::{Action, ActionOptions, Failure, Fallible, Outcome, ResultSet, Session, Target};
+use bunraku_plan::{
+    Action, ActionOptions, Failure, Fallible, Outcome, ResultSet, Session, Target, TaskParameters,
+};
 use bunraku_value::{Value, hash};
 
 use super::arguments::{
@@ -165,22 +167,22 @@ impl Runner<'_> {
     }
 
     fn secret(&self, action: &SecretAction) -> Fallible<u8> {
-        let (keeper, hook, options) = match action {
-            SecretAction::Createkeys { force, keeper } => {
-                (keeper, "secret_createkeys", hash! { "force" => *force })
+        let (plugin, hook, options) = match action {
+            SecretAction::Createkeys { force, plugin } => {
+                (plugin, "secret_createkeys", hash! { "force" => *force })
             }
-            SecretAction::Encrypt { plaintext, keeper } => (
-                keeper,
+            SecretAction::Encrypt { plaintext, plugin } => (
+                plugin,
                 "secret_encrypt",
                 hash! { "plaintext_value" => plaintext.as_str() },
             ),
-            SecretAction::Decrypt { ciphertext, keeper } => (
-                keeper,
+            SecretAction::Decrypt { ciphertext, plugin } => (
+                plugin,
                 "secret_decrypt",
                 hash! { "encrypted_value" => ciphertext.as_str() },
             ),
         };
-        let value = self.session.call_plugin(&keeper.plugin, hook, &options)?;
+        let value = self.session.call_plugin(&plugin.name, hook, &options)?;
         for part in value.as_slice() {
             match part.as_bytes() {
                 Some(bytes) => output::print(&[bytes, b"\n"].concat())?,
@@ -195,10 +197,7 @@ impl Runner<'_> {
             self.session.existing_file(script)?;
         }
         let file = self.session.project.create_plan(name, in_puppet, script)?;
-        self.show(Page {
-            data: hash! { "name" => name, "path" => file.to_string_lossy().as_ref() },
-            prose: format!("Made the plan {name} in {}", file.display()),
-        })
+        self.show(show::new_file("plan", name, &file))
     }
 
     fn conclude(&self, results: &ResultSet, start: Instant) -> Fallible<u8> {
@@ -239,8 +238,7 @@ impl Runner<'_> {
             let error = error!("'{option}' is not supported as a parameter");
             return Err(error.hint("use a flag, such as --noop or --run-as").into());
         }
-        // Under `undef` stand the parameters for every target.
-        let parameters = hash! { Value::Undef => task.checked(&given, noop, &mut compiler)? };
+        let parameters = TaskParameters::Shared(task.checked(&given, noop, &mut compiler)?);
         self.act(
             &Action::Task { parameters, task },
             &ActionOptions { noop, ..quietly() },
@@ -263,10 +261,7 @@ impl Runner<'_> {
             PolicyAction::Show => self.show(show::policies(self.session)?),
             PolicyAction::New { name } => {
                 let file = self.session.project.create_policy(name)?;
-                self.show(Page {
-                    data: hash! { "name" => name.as_str(), "path" => file.to_string_lossy().as_ref() },
-                    prose: format!("Made the policy {name} in {}", file.display()),
-                })
+                self.show(show::new_file("policy", name, &file))
             }
         }
     }
@@ -302,14 +297,12 @@ impl Runner<'_> {
     ) -> (Vec<Arc<Target>>, ResultSet) {
         let prepared = self
             .console
-            .unseen(|| self.session.run(&Action::Prepare, targets, options));
-        let failed = prepared.part(false);
+            .without_targets(|| self.session.run(&Action::Prepare, targets, options));
+        let failed = prepared.error_set();
         self.console.outcomes(&failed);
-        let ready = prepared.part(true).0;
-        (
-            ready.iter().map(|outcome| outcome.target.clone()).collect(),
-            failed,
-        )
+        let succeeded = prepared.ok_set().0;
+        let ready = succeeded.iter().map(|outcome| outcome.target.clone());
+        (ready.collect(), failed)
     }
 
     fn look_up(&self, lookup: &Lookup) -> Fallible<u8> {

@@ -16,6 +16,18 @@ pub(super) struct Page {
     pub prose: String,
 }
 
+/// `kind` is `plan` or `policy`.
+pub(super) fn new_file(kind: &str, name: &str, file: &Path) -> Page {
+    Page {
+        data: hash! { "name" => name, "path" => path_value(file) },
+        prose: format!("Made the {kind} {name} in {}", file.display()),
+    }
+}
+
+fn modulepath(session: &Session) -> Value {
+    session.modulepath().iter().map(path_value).collect()
+}
+
 pub(super) fn groups(session: &Session) -> Page {
     let names = session.group_names();
     Page {
@@ -26,8 +38,7 @@ pub(super) fn groups(session: &Session) -> Page {
 
 pub(super) fn policies(session: &Session) -> Fallible<Page> {
     let names = session.project.policies()?;
-    let folders = session.modulepath().iter();
-    let modulepath: Value = folders.map(|folder| folder.display().to_string()).collect();
+    let modulepath = modulepath(session);
     Ok(Page {
         data: hash! { "policies" => names.iter().collect::<Value>(), "modulepath" => modulepath },
         prose: format!("Policies\n  {}", names.join("\n  ")),
@@ -77,9 +88,9 @@ pub(super) fn plugins(session: &Arc<Session>) -> Fallible<Page> {
             .collect();
         paragraphs.push(format!("{hook}\n{}", table("  ", &rows)));
     }
-    let modulepath: Value = session.modulepath().iter().map(path_value).collect();
+
     Ok(Page {
-        data: hash! { "plugins" => hooks, "modulepath" => modulepath },
+        data: hash! { "plugins" => hooks, "modulepath" => modulepath(session) },
         prose: paragraphs.join("\n").trim_end().to_owned(),
     })
 }
@@ -170,7 +181,7 @@ impl Runnable {
             .map(|(name, about)| vec![name.into(), about]);
         let data = hash! {
             plural => rows.collect::<Value>(),
-            "modulepath" => session.modulepath().iter().map(path_value).collect::<Value>(),
+            "modulepath" => modulepath(session),
         };
         Page { data, prose }
     }

@@ -157,6 +157,15 @@ plan site::hi (
 }
 
 #[test]
+fn the_details_of_a_target_show_no_password_of_its_uri() {
+    let inventory = "targets: [{name: db, uri: 'ssh://ada:CANARY@far:2200'}]";
+    let sandbox = project(&[("inventory.yaml", inventory)]);
+    let shown = data(&sandbox, "inventory show --detail -t db");
+    assert_eq!(shown["targets"][0]["uri"], "ssh://ada@far:2200");
+    assert!(!shown.to_string().contains("CANARY"), "{shown}");
+}
+
+#[test]
 fn a_command_that_bunraku_lacks_is_named() {
     let sandbox = project(&[]);
     for line in ["guide", "project migrate", "module generate-types"] {

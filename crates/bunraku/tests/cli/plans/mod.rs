@@ -157,6 +157,10 @@ fn plans_give_their_results() {
             "return run_plan('site::steps', word => pear)",
             r#"["pear\n","$word"]"#,
         ),
+        (
+            "return Result.new(get_target(web1), {'_error' => undef}).status",
+            r#""success""#,
+        ),
     ];
     for (body, expected) in table {
         assert_eq!(plan(body).ok().trim_end(), expected, "{body}");
@@ -172,6 +176,19 @@ fn a_block_of_a_yaml_plan_is_code_unless_it_is_folded() {
         run(&sandbox, "plan run site --format json").ok(),
         "[6,\"$a ${b}\\n\",\"$HOME\"]\n"
     );
+}
+
+#[test]
+fn a_future_that_outlasts_its_plan_still_waits_for_its_own() {
+    let sandbox = project(&[]);
+    let body = "background() || {
+        background() || { file::write('ROOT/started', '') 7 }
+        ctrl::sleep(0.5)
+        file::write('ROOT/waited', String(wait()))
+    }
+    ctrl::do_until(interval => 0.01) || { file::exists('ROOT/started') }";
+    result_of(&sandbox, body);
+    assert_eq!(sandbox.read("waited"), "[7]");
 }
 
 #[test]
