@@ -37,7 +37,7 @@ pub fn run(mut arguments: Vec<OsString>) -> u8 {
         commands::deploy::r10k::spell_out_verbose(&mut arguments);
     }
     if words(&arguments).first() == Some(&"test") {
-        commands::test::set_rspecs_apart(&mut arguments);
+        commands::test::separate_rspec_arguments(&mut arguments);
     }
     let words = words(&arguments);
     let terminal = Arc::new(Terminal::default());

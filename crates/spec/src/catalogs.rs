@@ -8,7 +8,7 @@ use bunraku_catalog::schema::TypeSchema;
 use bunraku_catalog::{Catalog, Reference, Resource};
 use bunraku_compiler::{Compiled, Compiler, Directory, Environment, Node};
 use bunraku_diff::{cycles, refusals};
-use bunraku_value::{Hash, Value};
+use bunraku_value::{Hash, Value, hash};
 
 use crate::failure;
 use crate::relations::{Automatic, Relations};
@@ -165,20 +165,19 @@ impl KeptCatalog {
             parameters.insert(Value::Symbol(name.clone()), value.clone());
         }
         let location = resource.location.as_ref();
-        let fields: [Value; 11] = [
-            index.into(),
-            type_name.into(),
-            title.into(),
-            parameters.into(),
-            resource.sensitive_parameters.iter().collect(),
-            resource.tags.iter().collect(),
-            location.and_then(|place| place.file()).into(),
-            location.map(|place| place.line()).into(),
-            resource.exported.into(),
-            schema.is_some().into(),
-            namevar.into(),
-        ];
-        Ok(fields.into_iter().collect())
+        Ok(Value::Hash(hash! {
+            "index" => index,
+            "type" => type_name,
+            "title" => title,
+            "parameters" => parameters,
+            "sensitive" => Value::from_iter(&resource.sensitive_parameters),
+            "tags" => resource.tags.iter().collect::<Value>(),
+            "file" => location.and_then(|place| place.file()),
+            "line" => location.map(|place| place.line()),
+            "exported" => resource.exported,
+            "builtin" => schema.is_some(),
+            "namevar" => namevar,
+        }))
     }
 
     pub fn references(&self) -> Value {
@@ -191,13 +190,12 @@ impl KeptCatalog {
     pub fn outline(&self) -> Value {
         let catalog = &self.catalog;
         let edge = |&(outer, inner): &(usize, usize)| Value::from_iter([outer, inner]);
-        let fields: [Value; 4] = [
-            catalog.classes.iter().collect(),
-            catalog.tags.iter().collect(),
-            catalog.edges.iter().map(edge).collect(),
-            catalog.version.clone(),
-        ];
-        fields.into_iter().collect()
+        Value::Hash(hash! {
+            "classes" => catalog.classes.iter().collect::<Value>(),
+            "tags" => catalog.tags.iter().collect::<Value>(),
+            "edge_indexes" => catalog.edges.iter().map(edge).collect::<Value>(),
+            "version" => catalog.version.clone(),
+        })
     }
 
     /// An agent's first refusal, and the resources that only Ruby can judge.
@@ -207,7 +205,7 @@ impl KeptCatalog {
         let in_ruby = left.iter().map(|declared| self.find(&declared.reference));
         let in_ruby: Value = in_ruby.collect::<Result<_>>()?;
         let first = refused.first().or(self.unrealized.as_ref());
-        Ok(vec![first.map(failure::of_resource).into(), in_ruby].into())
+        Ok(hash! { "failure" => first.map(failure::of_resource), "in_ruby" => in_ruby }.into())
     }
 
     pub fn relations(&mut self) -> &Relations {

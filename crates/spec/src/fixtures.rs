@@ -62,7 +62,10 @@ pub fn prepare(root: &Path, settings: &Settings, log: &dyn Log) -> Result<()> {
         }
         Ok(())
     })?;
-    links.iter().try_for_each(Fixture::link)
+    for fixture in &links {
+        fixture.link()?;
+    }
+    Ok(())
 }
 
 /// None for a control repository.
@@ -119,10 +122,9 @@ fn listed(root: &Path) -> Result<Vec<Fixture>> {
                 _ => continue,
             }
             let fixture = Fixture::new(root, kind, &name.to_string(), options);
-            fixtures
-                .extend(fixture.map_err(|error| {
-                    error.context(format_args!("{name} in {}", file.display()))
-                })?);
+            let locate =
+                |error: Diagnostic| error.context(format_args!("{name} in {}", file.display()));
+            fixtures.extend(fixture.map_err(locate)?);
         }
     }
     Ok(fixtures)
@@ -159,8 +161,8 @@ impl Fixture {
         value.map(|value| value.to_string().into())
     }
 
-    /// The folder that it goes in, which this makes.
-    fn folder(&self) -> Result<&Path> {
+    /// Gives the folder that it goes in.
+    fn make_folder(&self) -> Result<&Path> {
         if self.source.contains("#{") {
             bail!(
                 "'{}' holds Ruby code, and only #{{source_dir}} is understood",
@@ -184,7 +186,7 @@ impl Fixture {
 
     /// It replaces another link, but no file or folder.
     fn link(&self) -> Result<()> {
-        self.folder()?;
+        self.make_folder()?;
         let make = || {
             if self.place.is_symlink() {
                 fs::remove_file(&self.place)?;
@@ -225,7 +227,7 @@ impl Fixture {
 
     /// It comes to its place whole, or not at all.
     fn fetch(&self, settings: &Settings, log: &dyn Log) -> Result<()> {
-        let folder = self.folder()?;
+        let folder = self.make_folder()?;
         let scratch = tempfile::Builder::new()
             .prefix(".fetching-")
             .tempdir_in(folder);

@@ -54,19 +54,16 @@ pub fn run(work: Work, ruby: Option<&Path>, jobs: usize) -> Result<u8> {
 }
 
 fn command_for(work: Work, ruby: Option<&Path>, sources: &Path) -> Result<Command> {
+    let script = |name| -> Result<_> { Ok(Command::new(find_ruby(ruby)?).arg(sources.join(name))) };
     let (mut command, arguments) = match work {
-        Work::Specs(arguments) => (
-            Command::new(find_ruby(ruby)?).arg(sources.join("specs.rb")),
-            arguments,
-        ),
-        Work::Roles(arguments) => (
-            Command::new(find_ruby(ruby)?).arg(sources.join("roles.rb")),
-            arguments,
-        ),
-        Work::Command(mut words) if !words.is_empty() => {
-            let command = Command::new(words.remove(0));
+        Work::Specs(arguments) => (script("specs.rb")?, arguments),
+        Work::Roles(arguments) => (script("roles.rb")?, arguments),
+        Work::Command(words) if words.is_empty() => {
+            bail!("--exec needs a command, such as 'rake spec'")
+        }
+        Work::Command(mut words) => {
             // RUBYOPT can't hold a path with a space, so the folder goes on the load path.
-            let command = command
+            let command = Command::new(words.remove(0))
                 .env("RUBYLIB", before_own("RUBYLIB", sources.into(), ":"))
                 .env(
                     "RUBYOPT",
@@ -74,7 +71,6 @@ fn command_for(work: Work, ruby: Option<&Path>, sources: &Path) -> Result<Comman
                 );
             (command, words)
         }
-        Work::Command(_) => bail!("--exec needs a command, such as 'rake spec'"),
     };
     for argument in arguments {
         command = command.arg(argument);

@@ -10,10 +10,13 @@ use bunraku_value::{Hash, Value};
 use crate::relations::Automatic;
 
 pub(crate) enum SuiteQuestion {
-    /// Gives its number, its modules and its load path.
+    /// Gives its `number`, `modules` and `load_path`.
     Environment(EnvironmentRequest),
-    KeepFacts(usize, Hash),
-    /// Gives the failure or else what counts for coverage, and the log.
+    KeepFacts {
+        number: usize,
+        facts: Hash,
+    },
+    /// Gives the `log`, and the `failure` or else as `result` what counts for coverage.
     Compile {
         number: usize,
         example: Example,
@@ -23,10 +26,15 @@ pub(crate) enum SuiteQuestion {
     },
     /// Compiles, and keeps the compile open for calls of functions. Gives as `Compile` does.
     Open(Example),
-    /// Gives nothing, the kind of a function, or its Ruby file and whether that is a legacy one.
+    /// Gives its `kind`, and for one in Ruby its `file`. Nothing if there is no such function.
     Function(Str),
-    /// What the result of the method of a Ruby function's signature stands for.
-    Outcome(Str, usize, Value),
+    /// Checks what a Ruby function has returned to a spec, as a compile would.
+    Outcome {
+        function: Str,
+        /// The index of the one that was chosen.
+        signature: usize,
+        result: Value,
+    },
     /// The messages since the last compile.
     Log,
     MachineFacts,
@@ -41,9 +49,9 @@ pub(crate) enum CatalogQuestion {
     Resource(usize),
     /// The type and title of each resource.
     References,
-    /// Its classes, tags, edges and version.
+    /// Its `classes`, `tags`, `edge_indexes` and `version`.
     Outline,
-    /// Gives an agent's first refusal, and the resources that only Ruby can judge.
+    /// Gives an agent's first refusal as `failure`, and as `in_ruby` what only Ruby can judge.
     Validate,
     /// Adds the relationships that Ruby types make by themselves.
     Relate(Vec<Automatic>),
@@ -69,7 +77,9 @@ pub(crate) struct Example {
     pub facts: usize,
     pub node: Str,
     pub code: Str,
+    /// The node's, as from a classifier.
     pub parameters: Hash,
+    /// For `$trusted`, as is `external`.
     pub extensions: Hash,
     pub external: Hash,
     /// The legacy functions that the example has defined.
@@ -82,36 +92,43 @@ fn read<T: FromRuby>(value: &Value) -> Option<T> {
     T::from_ruby(value)
 }
 
+pub(crate) fn field<T: FromRuby>(fields: &Value, name: &str) -> Option<T> {
+    read(fields.get(name)?)
+}
+
+/// For a field that Ruby leaves out when it is empty.
+fn optional_field<T: FromRuby + Default>(fields: &Value, name: &str) -> Option<T> {
+    match fields.get(name) {
+        Some(value) => read(value),
+        None => Some(T::default()),
+    }
+}
+
 impl FromRuby for EnvironmentRequest {
     fn from_ruby(fields: &Value) -> Option<Self> {
         Some(Self {
-            name: read(fields.get("name")?)?,
-            modulepath: read(fields.get("modulepath")?)?,
-            folder: read(fields.get("folder")?)?,
-            hiera_config: read(fields.get("hiera_config")?)?,
-            settings: read(fields.get("settings")?)?,
-            native: read(fields.get("native")?)?,
+            name: field(fields, "name")?,
+            modulepath: field(fields, "modulepath")?,
+            folder: field(fields, "folder")?,
+            hiera_config: field(fields, "hiera_config")?,
+            settings: field(fields, "settings")?,
+            native: field(fields, "native")?,
         })
     }
 }
 
 impl FromRuby for Example {
     fn from_ruby(fields: &Value) -> Option<Self> {
-        let [environment, facts, node, code, rare @ ..] = &fields.as_array()?[..] else {
-            return None;
-        };
-        // Most examples have none of these, and leave them out.
-        let hash = |at: usize| rare.get(at).map_or(Some(Hash::default()), read);
         Some(Self {
-            environment: read(environment)?,
-            facts: read(facts)?,
-            node: read(node)?,
-            code: read(code)?,
-            parameters: hash(0)?,
-            extensions: hash(1)?,
-            external: hash(2)?,
-            module_configs: hash(3)?,
-            stubs: rare.get(4).map_or(Some(Vec::new()), read)?,
+            environment: field(fields, "environment")?,
+            facts: field(fields, "facts")?,
+            node: field(fields, "node")?,
+            code: field(fields, "code")?,
+            parameters: optional_field(fields, "parameters")?,
+            extensions: optional_field(fields, "extensions")?,
+            external: optional_field(fields, "external")?,
+            stubs: optional_field(fields, "stubs")?,
+            module_configs: optional_field(fields, "module_configs")?,
         })
     }
 }
@@ -121,7 +138,10 @@ impl SuiteQuestion {
     pub fn read(name: &str, arguments: &[Value]) -> Option<Self> {
         Some(match (name.strip_prefix("suite.")?, arguments) {
             ("environment", [request]) => Self::Environment(read(request)?),
-            ("facts", [number, facts]) => Self::KeepFacts(read(number)?, read(facts)?),
+            ("facts", [number, facts]) => Self::KeepFacts {
+                number: read(number)?,
+                facts: read(facts)?,
+            },
             ("compile", [number, example, only_exported, module]) => Self::Compile {
                 number: read(number)?,
                 example: read(example)?,
@@ -130,9 +150,11 @@ impl SuiteQuestion {
             },
             ("open", [example]) => Self::Open(read(example)?),
             ("function", [name]) => Self::Function(read(name)?),
-            ("outcome", [name, chosen, result]) => {
-                Self::Outcome(read(name)?, read(chosen)?, result.clone())
-            }
+            ("outcome", [function, signature, result]) => Self::Outcome {
+                function: read(function)?,
+                signature: read(signature)?,
+                result: result.clone(),
+            },
             ("log", []) => Self::Log,
             ("machine_facts", []) => Self::MachineFacts,
             ("branch", [path]) => Self::Branch(read(path)?),

@@ -8,6 +8,8 @@ use bunraku_catalog::{Catalog, Reference};
 use bunraku_ruby::protocol::FromRuby;
 use bunraku_value::Value;
 
+use crate::questions::field;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Relation {
     Before,
@@ -32,13 +34,14 @@ pub(crate) struct Automatic {
 
 impl FromRuby for Automatic {
     fn from_ruby(fields: &Value) -> Option<Self> {
-        let (resource, name, (type_name, title)) = <(usize, Str, (Str, Str))>::from_ruby(fields)?;
+        let name: Str = field(fields, "relation")?;
         let (_, relation) = METAPARAMETERS.into_iter().find(|(own, _)| name == *own)?;
-        let other = Reference::new(&type_name, &title);
+        let type_name: Str = field(fields, "type")?;
+        let title: Str = field(fields, "title")?;
         Some(Self {
-            resource,
+            resource: field(fields, "resource")?,
             relation,
-            other,
+            other: Reference::new(&type_name, &title),
         })
     }
 }
@@ -108,12 +111,9 @@ impl Relations {
     pub fn notifies(&self, first: usize, second: usize) -> bool {
         let senders = self.with_containers(first);
         let receivers = self.with_containers(second);
-        !self
-            .chain(&senders, Relation::Notify)
-            .is_disjoint(&receivers)
-            || !self
-                .chain(&receivers, Relation::Subscribe)
-                .is_disjoint(&senders)
+        let notified = self.chain(&senders, Relation::Notify);
+        let subscribed_to = self.chain(&receivers, Relation::Subscribe);
+        !notified.is_disjoint(&receivers) || !subscribed_to.is_disjoint(&senders)
     }
 
     fn with_containers(&self, resource: usize) -> Set<usize> {

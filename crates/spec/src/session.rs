@@ -47,8 +47,11 @@ impl Log for Messages {
 impl Messages {
     fn take(&self) -> Value {
         let described = |record: Record| {
-            let message = record.diagnostic.message();
-            Value::from_iter([record.level.name(), message, record.source.as_str()])
+            hash! {
+                "level" => record.level.name(),
+                "message" => record.diagnostic.message(),
+                "source" => record.source.as_str(),
+            }
         };
         self.0.take().into_iter().map(described).collect()
     }
@@ -58,7 +61,7 @@ struct Session {
     /// The compile that answers what plugins ask between compiles. It goes first, since its end is
     /// a request to Ruby.
     open: Option<Compiler>,
-    /// What one is made from, if there is none.
+    /// What `open` is made from when a plugin asks and there is none.
     latest: Option<(Arc<Environment>, Node)>,
     environments: Vec<Arc<Environment>>,
     facts: Map<usize, Hash>,
@@ -120,7 +123,7 @@ impl Session {
     fn answer_of_suite(&mut self, question: SuiteQuestion) -> Result<Value> {
         Ok(match question {
             SuiteQuestion::Environment(request) => self.add_environment(&request)?,
-            SuiteQuestion::KeepFacts(number, facts) => {
+            SuiteQuestion::KeepFacts { number, facts } => {
                 self.facts.insert(number, facts);
                 Value::Undef
             }
@@ -134,23 +137,21 @@ impl Session {
                 self.report(&example, coverable)
             }
             SuiteQuestion::Open(example) => {
-                let opened = self.compile(&example).map(|(compiler, ..)| {
-                    self.open = Some(compiler);
-                    Value::Undef
-                });
+                let opened = self.keep_open(&example);
                 self.report(&example, opened)
             }
-            SuiteQuestion::Function(name) => match self.compiler()?.function_origin(&name)? {
-                Some(FunctionOrigin::Ruby { file, is_legacy }) => {
-                    let kind = if is_legacy { "legacy" } else { "modern" };
-                    Value::from_iter([kind, &file.to_string_lossy()])
-                }
-                Some(FunctionOrigin::Builtin) => Value::from_iter(["builtin"]),
-                Some(FunctionOrigin::Language) => Value::from_iter(["language"]),
-                None => Value::Undef,
-            },
-            SuiteQuestion::Outcome(name, chosen, result) => {
-                self.compiler()?.ruby_outcome(&name, chosen, result)?;
+            SuiteQuestion::Function(name) => self
+                .compiler()?
+                .function_origin(&name)?
+                .map(origin_data)
+                .into(),
+            SuiteQuestion::Outcome {
+                function,
+                signature,
+                result,
+            } => {
+                self.compiler()?
+                    .ruby_outcome(&function, signature, result)?;
                 Value::Undef
             }
             SuiteQuestion::Log => self.messages.take(),
@@ -170,11 +171,9 @@ impl Session {
             CatalogQuestion::Outline => kept.outline(),
             CatalogQuestion::Validate => {
                 let environment = kept.environment.clone();
-                kept.validate(&mut Compiler::new(
-                    environment,
-                    Node::default(),
-                    self.messages.clone(),
-                )?)?
+                let mut compiler =
+                    Compiler::new(environment, Node::default(), self.messages.clone())?;
+                kept.validate(&mut compiler)?
             }
             CatalogQuestion::Relate(automatic) => {
                 kept.relate(&automatic);
@@ -208,12 +207,12 @@ impl Session {
         let text = |path: PathBuf| Value::from(&*path.to_string_lossy());
         let modules = setup.modules.iter().cloned();
         let modules: Hash = modules.map(|(name, root)| (name, text(root))).collect();
-        let load_path = setup.load_path().map(text).collect();
+        let load_path: Value = setup.load_path().map(text).collect();
         let number = self.environments.len();
         self.host = Host::attending(setup)?.into();
         self.latest = Some((environment.clone(), Node::default()));
         self.environments.push(environment);
-        Ok(vec![number.into(), modules.into(), load_path].into())
+        Ok(hash! { "number" => number, "modules" => modules, "load_path" => load_path }.into())
     }
 
     fn compile(&mut self, example: &Example) -> Result<(Compiler, Compiled, Node)> {
@@ -244,6 +243,12 @@ impl Session {
         Ok((compiler, compiled, node))
     }
 
+    fn keep_open(&mut self, example: &Example) -> Result<Value> {
+        let (compiler, ..) = self.compile(example)?;
+        self.open = Some(compiler);
+        Ok(Value::Undef)
+    }
+
     /// Gives the resources that count for coverage, but for those that Ruby knows already.
     fn keep_catalog(
         &mut self,
@@ -267,13 +272,14 @@ impl Session {
         Ok(new.into())
     }
 
-    /// The failure, the result and the log.
+    /// What Ruby is told of a compile.
     fn report(&self, example: &Example, outcome: Result<Value>) -> Value {
-        let (failure, result) = match outcome {
-            Ok(result) => (Value::Undef, result),
-            Err(error) => (failure::of_compile(&error, &example.node), Value::Undef),
+        let mut report = match outcome {
+            Ok(result) => hash! { "result" => result },
+            Err(error) => hash! { "failure" => failure::of_compile(&error, &example.node) },
         };
-        vec![failure, result, self.messages.take()].into()
+        report.insert("log", self.messages.take());
+        report.into()
     }
 
     fn branch(&self, path: &str) -> Result<Value> {
@@ -295,6 +301,17 @@ impl Session {
             .spawn(work)
             .map_err(|cause| error!("cannot start a thread: {cause}"))?;
         Ok(Value::Undef)
+    }
+}
+
+fn origin_data(origin: FunctionOrigin) -> Hash {
+    match origin {
+        FunctionOrigin::Ruby { file, is_legacy } => hash! {
+            "kind" => if is_legacy { "legacy" } else { "modern" },
+            "file" => file.to_string_lossy().as_ref(),
+        },
+        FunctionOrigin::Builtin => hash! { "kind" => "builtin" },
+        FunctionOrigin::Language => hash! { "kind" => "language" },
     }
 }
 

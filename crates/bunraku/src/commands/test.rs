@@ -35,7 +35,7 @@ pub struct Test {
 
 /// Puts `--` before all that is not the command's own, since several of RSpec's options have the
 /// names of settings.
-pub fn set_rspecs_apart(arguments: &mut Vec<OsString>) {
+pub fn separate_rspec_arguments(arguments: &mut Vec<OsString>) {
     let mut given = arguments.split_off(2).into_iter();
     let mut others = Vec::new();
     while let Some(word) = given.next() {
@@ -47,18 +47,18 @@ pub fn set_rspecs_apart(arguments: &mut Vec<OsString>) {
                 arguments.push(word);
                 break;
             }
-            "-j" | "--jobs" => arguments.extend([word].into_iter().chain(given.next())),
+            "-j" | "--jobs" => {
+                arguments.push(word);
+                arguments.extend(given.next());
+            }
             "--roles" | "--no-fixtures" | "--serve" | "-h" | "--help" => arguments.push(word),
             _ if has_count => arguments.push(word),
             _ => others.push(word),
         }
     }
     arguments.push("--".into());
-    arguments.extend(
-        others
-            .into_iter()
-            .chain(given.skip_while(|word| word == "--")),
-    );
+    arguments.extend(others);
+    arguments.extend(given.skip_while(|word| word == "--"));
 }
 
 impl Subcommand for Test {

@@ -47,7 +47,7 @@ module Bunraku
       end
 
       def adopt(fields)
-        @by_index[fields.first] ||= Resource.new(self, fields)
+        @by_index[fields['index']] ||= Resource.new(self, fields)
       end
 
       # The type and title of each resource.
@@ -72,8 +72,8 @@ module Bunraku
         resource_keys.size
       end
 
-      %i[classes tags edge_indexes version].each_with_index do |part, index|
-        define_method(part) { (@outline ||= ask('outline'))[index] }
+      %w[classes tags edge_indexes version].each do |part|
+        define_method(part) { (@outline ||= ask('outline'))[part] }
       end
 
       def tagged?(*wanted)

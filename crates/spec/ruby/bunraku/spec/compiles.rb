@@ -10,7 +10,7 @@ module Bunraku
       # An environment that Bunraku knows by its number. `for_plugins` is what they see of it.
       Environment = Struct.new(:number, :for_plugins, :load_path)
 
-      # An error in Puppet's words, which specs match on. Once that is over, it shows Bunraku's own too.
+      # An error in Puppet's words, which specs match on. Once its example has ended, it shows Bunraku's own too.
       module Explained
         attr_accessor :explanation, :is_explained
 
@@ -58,7 +58,9 @@ module Bunraku
         # The same outside rspec-puppet's examples, for a node of which only the name is known.
         def open_empty(node)
           facts = ExampleFacts.of(ExampleFacts::Given.new({}, {}, node, 'production', false, false))
-          result(Server.ask('open', [environment(Example.usual_environment).number, facts.number, node, '']))
+          usual = environment(Example.usual_environment)
+          fields = { 'environment' => usual.number, 'facts' => facts.number, 'node' => node, 'code' => '' }
+          result(Server.ask('open', fields))
         end
 
         def error(failure)
@@ -71,8 +73,9 @@ module Bunraku
         private
 
         def add_environment(request)
-          number, modules, load_path = Server.ask('environment', request)
-          Environment.new(number, Puppet::Node::Environment.new(request['name'], modules), load_path)
+          added = Server.ask('environment', request)
+          for_plugins = Puppet::Node::Environment.new(request['name'], added['modules'])
+          Environment.new(added['number'], for_plugins, added['load_path'])
         end
 
         def free_number
@@ -81,12 +84,11 @@ module Bunraku
           ((0..KEPT).to_a - @catalogs.each_value.map(&:number)).first
         end
 
-        def result(answer)
-          failure, value, messages = answer
-          Logs.deliver_all(messages)
-          raise error(failure) if failure
+        def result(report)
+          Logs.deliver_all(report['log'])
+          raise error(report['failure']) if report['failure']
 
-          value
+          report['result']
         end
       end
     end

@@ -63,13 +63,13 @@ module Bunraku
 
       # For `merge`, in the process that this one is a fork of.
       def state
-        [@touched, filters, filters_regex]
+        { touched: @touched, filters: filters, filters_regex: filters_regex }
       end
 
-      def merge(touched, more_filters, more_patterns)
-        @touched.merge!(touched) { |_, own, other| own || other }
-        self.filters |= more_filters
-        self.filters_regex |= more_patterns
+      def merge(state)
+        @touched.merge!(state[:touched]) { |_, own, other| own || other }
+        self.filters |= state[:filters]
+        self.filters_regex |= state[:filters_regex]
       end
 
       def results

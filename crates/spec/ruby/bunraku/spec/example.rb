@@ -107,12 +107,22 @@ module Bunraku
         # A hook may have changed them in place since they were last looked at.
         @facts = nil
         chosen = environment
-        rare = [*node_data, module_configs(chosen), Stubs.functions.dup]
-        rare << given(:hiera_data).inspect if group.respond_to?(:hiera_data)
-        [chosen.number, facts.number, node, code, *(rare unless rare.all?(&:empty?))]
+        usual = { 'environment' => chosen.number, 'facts' => facts.number, 'node' => node, 'code' => code }
+        usual.merge!(rare_fields(chosen))
       end
 
       private
+
+      # Without those that are empty, as they are for most examples.
+      def rare_fields(environment)
+        fields = {
+          'parameters' => node_data(:node_params), 'extensions' => node_data(:trusted_facts),
+          'external' => node_data(:trusted_external_data), 'module_configs' => module_configs(environment),
+          'stubs' => Stubs.functions.dup
+        }
+        fields['hiera_data'] = given(:hiera_data).inspect if group.respond_to?(:hiera_data)
+        fields.delete_if { |_, value| value.empty? }
+      end
 
       def in_environmentpath(inner)
         @settings[:environmentpath].to_s.split(':').map { |folder| "#{folder}/#{inner}" }
@@ -126,12 +136,11 @@ module Bunraku
         settings
       end
 
-      def node_data
-        %i[node_params trusted_facts trusted_external_data].map do |name|
-          defaults = @configuration.public_send(:"default_#{name}")
-          own = given(name) { EMPTY }
-          defaults.empty? && own.empty? ? EMPTY : ExampleFacts.plain(defaults).merge(ExampleFacts.plain(own))
-        end
+      # The `let` of this name, over RSpec's default for it.
+      def node_data(name)
+        defaults = @configuration.public_send(:"default_#{name}")
+        own = given(name) { EMPTY }
+        defaults.empty? && own.empty? ? EMPTY : ExampleFacts.plain(defaults).merge(ExampleFacts.plain(own))
       end
 
       # For each module that is not to read its own `hiera.yaml`, another or nil.

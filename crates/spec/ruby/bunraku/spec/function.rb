@@ -19,9 +19,8 @@ module Bunraku
       Legacy = Struct.new(:name) do
         def call(scope, *arguments)
           functions = Puppet::Parser::Functions
-          scope.public_send(:"function_#{name}", arguments.map do |value|
-                                                   functions.from_language(Function.defined(value))
-                                                 end)
+          converted = arguments.map { |value| functions.from_language(Function.defined(value)) }
+          scope.public_send(:"function_#{name}", converted)
         end
       end
 
@@ -35,7 +34,8 @@ module Bunraku
 
         # Nil if there is no such function.
         def callee(name)
-          kind, file = @origins.fetch(name) { @origins[name] = Server.ask('function', name) }
+          origin = @origins.fetch(name) { @origins[name] = Server.ask('function', name) }
+          kind, file = origin&.values_at('kind', 'file')
           return Handlers::Functions.instance(name, file) if kind == 'modern'
           return Legacy.new(name) if kind != 'language' && Stubs.functions.include?(name)
           return Legacy.new(name) if kind == 'legacy' && Puppet::Parser::Functions.load(name, file)

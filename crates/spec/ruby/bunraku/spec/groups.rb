@@ -87,9 +87,10 @@ module RSpec
       def method_missing(method, *arguments, &block)
         matchers = Bunraku::Spec::Matchers
         case method
-        when /\A(?:contain|create)_(.+)/ then matchers::Contain.new(matchers.type_name(Regexp.last_match(1)),
-                                                                    arguments.first)
-        when /\Ahave_(.+?)(?:_resource)?_count\z/ then matchers::Count.new(Regexp.last_match(1), arguments.first)
+        when /\A(?:contain|create)_(.+)/
+          matchers::Contain.new(matchers.type_name(Regexp.last_match(1)), arguments.first)
+        when /\Ahave_(.+?)(?:_resource)?_count\z/
+          matchers::Count.new(Regexp.last_match(1), arguments.first)
         else super
         end
       end

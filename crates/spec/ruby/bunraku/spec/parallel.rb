@@ -85,7 +85,7 @@ module Bunraku
       end
 
       def take(worker, event)
-        return Coverage.instance.merge(*event.last) if event.first == :coverage
+        return Coverage.instance.merge(event.last) if event.first == :coverage
 
         @events[worker.group] << event
         worker.assign(@waiting.shift) if event.first == :done
@@ -97,7 +97,7 @@ module Bunraku
       end
 
       def give_up(index, reason)
-        error = ['RuntimeError', reason, [], nil]
+        error = Replay.portable(RuntimeError.new(reason))
         @events[index].push([:outside_examples, error, "#{@groups[index].location} did not finish."], [:done, false])
       end
     end

@@ -9,9 +9,17 @@ module Bunraku
       # `catalogs.rs` makes the fields.
       def initialize(catalog, fields) # rubocop:disable Lint/MissingSuper -- that would check and copy them
         @catalog = catalog
-        @index, @type, @title, @parameters, sensitive, @tags, @file, @line, @exported, @builtin, namevar = fields
-        @sensitive_parameters = sensitive.map(&:to_sym)
-        @namevar = namevar.to_sym
+        @index = fields['index']
+        @type = fields['type']
+        @title = fields['title']
+        @parameters = fields['parameters']
+        @sensitive_parameters = fields['sensitive'].map(&:to_sym)
+        @tags = fields['tags']
+        @file = fields['file']
+        @line = fields['line']
+        @exported = fields['exported']
+        @builtin = fields['builtin']
+        @namevar = fields['namevar'].to_sym
       end
 
       def [](name)

@@ -9,12 +9,12 @@ module Bunraku
       def initialize(catalog, lenient: false)
         @catalog = catalog
         @instances = {}
-        failure, in_ruby = catalog.ask('validate')
-        raise Compiles.error(failure) if failure && !lenient
-        return if in_ruby.empty?
+        verdict = catalog.ask('validate')
+        raise Compiles.error(verdict['failure']) if verdict['failure'] && !lenient
+        return if verdict['in_ruby'].empty?
 
         Context.forget_default_providers
-        relations = in_ruby.flat_map { |fields| judge(catalog.adopt(fields), lenient) }
+        relations = verdict['in_ruby'].flat_map { |fields| judge(catalog.adopt(fields), lenient) }
         catalog.ask('relate', relations)
       end
 
@@ -71,7 +71,8 @@ module Bunraku
         built = instance(resource)
         built.class.automatic_relations.flat_map do |kind, blocks|
           blocks.flat_map do |type, block|
-            titles(built, type, block).map { |title| [resource.index, kind.to_s, [type.to_s, title]] }
+            relation = { 'resource' => resource.index, 'relation' => kind.to_s, 'type' => type.to_s }
+            titles(built, type, block).map { |title| relation.merge('title' => title) }
           end
         end
       rescue StandardError => e

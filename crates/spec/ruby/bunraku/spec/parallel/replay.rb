@@ -4,20 +4,28 @@ module Bunraku
   module Spec
     # Tells RSpec's reporter of what has happened in a fork. There is a method for each kind of event.
     class Replay
+      TEXTS = %i[description full_description extra_failure_lines].freeze
       RESULT = %i[status started_at finished_at run_time pending_message pending_fixed].freeze
+
+      # How an example has ended. `texts` is from its metadata, and `result` from its execution result.
+      Outcome = Struct.new(:texts, :result, :exception, :pending_exception)
+
+      # An exception may hold what Marshal can't write, or be of a class that only the fork has loaded.
+      PortableError = Struct.new(:class_name, :message, :backtrace, :cause)
 
       class << self
         def outcome_of(example)
           result = example.execution_result
-          texts = example.metadata.values_at(:description, :full_description, :extra_failure_lines)
-          errors = [result.exception, result.pending_exception].map { |error| error && portable(error) }
-          [texts, RESULT.map { |part| plain(result.public_send(part)) }, errors]
+          parts = RESULT.to_h { |name| [name, plain(result.public_send(name))] }
+          texts = example.metadata.slice(*TEXTS).compact
+          Outcome.new(texts, parts, portable(result.exception), portable(result.pending_exception))
         end
 
-        # An exception may hold what Marshal can't write, or be of a class that only the fork has loaded.
         def portable(error, has_cause: true)
-          cause = portable(error.cause, has_cause: false) if has_cause && error.cause
-          [error.class.name, String.new(error.message.to_s), error.backtrace.to_a, cause]
+          return unless error
+
+          cause = portable(error.cause, has_cause: false) if has_cause
+          PortableError.new(error.class.name, String.new(error.message.to_s), error.backtrace.to_a, cause)
         end
 
         private
@@ -39,13 +47,13 @@ module Bunraku
       %i[message deprecation].each { |event| define_method(event) { |content| @reporter.public_send(event, content) } }
 
       def outside_examples(error, context)
-        @reporter.notify_non_example_exception(rebuilt(*error), context)
+        @reporter.notify_non_example_exception(rebuilt(error), context)
       end
 
       def example(index, outcome)
         example = @subjects[index]
         @reporter.example_started(example)
-        restore(example, *outcome)
+        restore(example, outcome)
         @reporter.example_finished(example)
         @reporter.public_send(:"example_#{example.execution_result.status}", example)
         RSpec.world.wants_to_quit = true if @reporter.fail_fast_limit_met?
@@ -53,22 +61,25 @@ module Bunraku
 
       private
 
-      def restore(example, texts, parts, errors)
-        %i[description full_description extra_failure_lines].zip(texts) do |key, text|
-          example.metadata[key] = text if text
-        end
+      def restore(example, outcome)
+        example.metadata.update(outcome.texts)
         result = example.execution_result
-        RESULT.zip(parts) { |name, part| result.public_send(:"#{name}=", name.end_with?('_at') ? Time.at(part) : part) }
-        result.exception, result.pending_exception = errors.map { |error| error && rebuilt(*error) }
+        outcome.result.each do |name, part|
+          result.public_send(:"#{name}=", name.end_with?('_at') ? Time.at(part) : part)
+        end
+        result.exception = rebuilt(outcome.exception)
+        result.pending_exception = rebuilt(outcome.pending_exception)
         example.instance_variable_set(:@exception, result.exception)
       end
 
-      def rebuilt(class_name, message, backtrace, cause)
+      def rebuilt(portable)
+        return unless portable
+
         kind = Class.new(StandardError)
-        %i[name to_s].each { |method| kind.define_singleton_method(method) { class_name.to_s } }
-        earlier = cause && rebuilt(*cause)
-        kind.define_method(:cause) { earlier }
-        kind.new(message).tap { |error| error.set_backtrace(backtrace) }
+        %i[name to_s].each { |method| kind.define_singleton_method(method) { portable.class_name.to_s } }
+        cause = rebuilt(portable.cause)
+        kind.define_method(:cause) { cause }
+        kind.new(portable.message).tap { |error| error.set_backtrace(portable.backtrace) }
       end
     end
   end

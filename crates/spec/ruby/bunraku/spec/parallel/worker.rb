@@ -38,8 +38,10 @@ module Bunraku
       # Its next events, or nil once it has ended.
       def read
         length = @socket.read(4)&.unpack1('N')
-        bytes = length && @socket.read(length)
-        Marshal.load(bytes) if bytes&.bytesize == length && bytes
+        return unless length
+
+        bytes = @socket.read(length)
+        Marshal.load(bytes) if bytes&.bytesize == length
       rescue Errno::ECONNRESET
         nil
       end
@@ -110,8 +112,7 @@ module Bunraku
 
         return unless example.exception
 
-        send_event([:outside_examples, Replay.portable(example.exception),
-                    example.full_description])
+        send_event([:outside_examples, Replay.portable(example.exception), example.full_description])
       end
 
       def send_event(event, at_once: false)

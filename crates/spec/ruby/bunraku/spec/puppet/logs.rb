@@ -82,7 +82,7 @@ module Bunraku
         end
 
         def deliver_all(messages)
-          messages.each { |fields| deliver(*fields) }
+          messages.each { |one| deliver(one['level'], one['message'], one['source']) }
         end
 
         def reset
