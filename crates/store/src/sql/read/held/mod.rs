@@ -98,7 +98,7 @@ fn keys(texts: &[String]) -> Vec<Value> {
 }
 
 impl<'q> Reading<'q> {
-    /// And the other tests.
+    /// What the query asks of the parts, and the tests that are left for whole rows.
     fn wanted(&self) -> (Wanted<'q>, Vec<&'q Filter>) {
         let query = self.query;
         let candidates = |field| query.filter.candidates_for(field);

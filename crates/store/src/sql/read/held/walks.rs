@@ -24,6 +24,27 @@ const COMMON: usize = 4;
 const NODES_FOR_A_ROW: usize = 16;
 const CACHE_LIMIT: usize = 50_000;
 
+/// The way to the rows that promises to be shortest.
+enum Walk {
+    /// No part passes, so there are no rows.
+    Nowhere,
+    FromNodes,
+    FromParts,
+    /// From some nodes, and then from the parts, for a page that takes `room` more rows.
+    FromFirstHolder {
+        room: usize,
+    },
+}
+
+/// A node that holds some of the parts that pass.
+struct Holder {
+    name: Str,
+    /// A row with only the fields of the node.
+    fields: Vec<Value>,
+    /// The places of its parts among those that pass.
+    ranks: Vec<usize>,
+}
+
 /// What is known from the first parts that might pass.
 #[derive(Default)]
 struct Sample {
@@ -42,6 +63,16 @@ impl Reading<'_> {
         mut wanted: Wanted<'_>,
         select: Select<'_>,
     ) -> Result<()> {
+        match self.choose_walk(&mut wanted)? {
+            Walk::Nowhere => Ok(()),
+            Walk::FromNodes => self.walk_nodes(&wanted, select),
+            Walk::FromParts => self.walk_parts(&wanted, select),
+            Walk::FromFirstHolder { room } => self.walk_from_first_holder(&wanted, select, room),
+        }
+    }
+
+    /// If it comes to know all the parts that pass, it narrows `wanted` to those.
+    fn choose_walk(&mut self, wanted: &mut Wanted<'_>) -> Result<Walk> {
         let few = match (&wanted.names, wanted.is_picked) {
             (_, true) => VERY_FEW_NODES,
             // An index finds the parts of one name among all that a node holds.
@@ -52,38 +83,36 @@ impl Reading<'_> {
         let named = nodes.map_or(usize::MAX, |nodes| nodes.len());
         let takes_all = wanted.tests.is_empty() && wanted.names.is_none() && wanted.ids.is_none();
         if named <= few || takes_all {
-            return self.walk_nodes(&wanted, select);
+            return Ok(Walk::FromNodes);
         }
         let room = self.gatherer.room();
         if room.is_none() && named > LIST_LIMIT {
-            return self.walk_parts(&wanted, select);
+            return Ok(Walk::FromParts);
         }
-        let sample = self.sample(&wanted)?;
+        let sample = self.sample(wanted)?;
         if sample.is_whole {
             if sample.passing.is_empty() {
-                return Ok(());
+                return Ok(Walk::Nowhere);
             }
             let (ids, names) = sample.passing.iter().cloned().unzip();
             wanted.ids = Some(ids);
             wanted.names = Some(names);
         }
         if named <= LIST_LIMIT && wanted.names.is_some() {
-            return self.walk_nodes(&wanted, select);
+            return Ok(Walk::FromNodes);
         }
         let is_common =
             |room| sample.passing.len() > SAMPLE_SIZE / 2 || sample.holders / COMMON > room;
-        match room.filter(|room| is_common(*room)) {
-            Some(room) if wanted.is_picked || sample.is_whole => {
-                self.fill_in_order(&wanted, select, room)
-            }
-            Some(_) => self.walk_nodes(&wanted, select),
-            None => self.walk_parts(&wanted, select),
-        }
+        Ok(match room.filter(|room| is_common(*room)) {
+            Some(room) if wanted.is_picked || sample.is_whole => Walk::FromFirstHolder { room },
+            Some(_) => Walk::FromNodes,
+            None => Walk::FromParts,
+        })
     }
 
     /// The holders of a part often have like names, and may all come last. So the page is sought
     /// among the nodes that follow the first of them, and only then among all others.
-    fn fill_in_order(
+    fn walk_from_first_holder(
         &mut self,
         wanted: &Wanted<'_>,
         mut select: Select<'_>,
@@ -238,27 +267,28 @@ impl Reading<'_> {
             "holdings h CROSS JOIN nodes n",
             "",
         );
-        // Each node by its id: its name, its fields, and the ranks of its parts.
-        let mut nodes: Map<i64, (Str, Vec<Value>, Vec<usize>)> = Map::default();
+        let mut holders: Map<i64, Holder> = Map::default();
         select.run(self.connection, &statement, |cells| {
             let [part, node, name] = [0, 1, 2].map(|place| cells[select.width() + place]);
-            let (_, fields, held) = nodes
-                .entry(node.int())
-                .or_insert_with(|| (name.text().into(), wanted.entity.blank_row(), Vec::new()));
-            if held.is_empty() {
-                select.fill(fields, cells)?;
+            let holder = holders.entry(node.int()).or_insert_with(|| Holder {
+                name: name.text().into(),
+                fields: wanted.entity.blank_row(),
+                ranks: Vec::new(),
+            });
+            if holder.ranks.is_empty() {
+                select.fill(&mut holder.fields, cells)?;
             }
-            held.extend(ranks.get(&part.int()));
+            holder.ranks.extend(ranks.get(&part.int()));
             Ok(())
         })?;
-        let mut nodes: Vec<_> = nodes.into_values().collect();
-        nodes.sort_unstable_by(|(left, ..), (right, ..)| left.cmp(right));
+        let mut holders: Vec<_> = holders.into_values().collect();
+        holders.sort_unstable_by(|left, right| left.name.cmp(&right.name));
         let mut row = wanted.entity.blank_row();
-        for (_, fields, held) in &mut nodes {
-            held.sort_unstable();
-            for of_part in held.iter().flat_map(|rank| &parts[*rank].1) {
+        for holder in &mut holders {
+            holder.ranks.sort_unstable();
+            for of_part in holder.ranks.iter().flat_map(|rank| &parts[*rank].1) {
                 row.clone_from_slice(of_part);
-                select.copy(fields, &mut row);
+                select.copy(&holder.fields, &mut row);
                 if select.admits(&row)? {
                     self.gatherer.add(&row)?;
                 }
