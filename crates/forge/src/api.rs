@@ -83,6 +83,22 @@ pub(crate) fn verify(content: &[u8], digest: &str) -> Result<()> {
     Ok(())
 }
 
+/// With a scheme, and without a slash at its end.
+fn whole_address(url: &str) -> String {
+    let url = url.trim_end_matches('/');
+    if url.contains("://") {
+        url.into()
+    } else {
+        format!("https://{url}")
+    }
+}
+
+fn is_prerelease(version: &SemVer) -> bool {
+    let text = version.to_string();
+    let without_build = text.split('+').next().unwrap_or_default();
+    without_build.contains('-')
+}
+
 impl<'a> Forge<'a> {
     /// `authorization` is a whole header, or a bare API key.
     pub fn new(web: &'a WebClient<'a>, url: &str, authorization: Option<&str>) -> Self {
@@ -93,14 +109,9 @@ impl<'a> Forge<'a> {
                 format!("Bearer {given}").into()
             }
         };
-        let url = if url.contains("://") {
-            url.trim_end_matches('/').into()
-        } else {
-            format!("https://{url}")
-        };
         Self {
             web,
-            url,
+            url: whole_address(url),
             authorization: authorization.map(header),
             module_groups: None,
             known: Mutex::default(),
@@ -182,7 +193,9 @@ impl<'a> Forge<'a> {
         let mut next = Some(first);
         let mut releases = Vec::new();
         let mut pages = 0;
-        while let Some(page) = next.map(|link| self.json(&link)).transpose()?.flatten() {
+        while let Some(link) = next
+            && let Some(page) = self.json(&link)?
+        {
             pages += 1;
             if pages > PAGE_LIMIT {
                 bail!("the releases of {name} go past the limit of {PAGE_LIMIT} pages");
@@ -201,14 +214,7 @@ impl<'a> Forge<'a> {
                 .map(String::from);
         }
         releases.sort_by(|a, b| b.metadata.version.precedence(&a.metadata.version));
-        releases.sort_by_key(|one| {
-            one.metadata
-                .version
-                .to_string()
-                .split('+')
-                .next()
-                .is_some_and(|core| core.contains('-'))
-        });
+        releases.sort_by_key(|one| is_prerelease(&one.metadata.version));
         let releases: Arc<[Release]> = releases.into();
         self.known.lock().insert(name.clone(), releases.clone());
         Ok(releases)
@@ -243,17 +249,13 @@ impl<'a> Forge<'a> {
             .ok()??;
         text(&module, "deprecated_at")?;
         let warning = error!("the Forge has deprecated the module {name}");
-        Some(
-            match module
-                .get("superseded_by")
-                .and_then(|other| text(other, "slug"))
-            {
-                Some(successor) => {
-                    warning.hint(format!("{} takes its place", successor.escape_debug()))
-                }
-                None => warning,
-            },
-        )
+        let successor = module
+            .get("superseded_by")
+            .and_then(|other| text(other, "slug"));
+        Some(match successor {
+            Some(name) => warning.hint(format!("{} takes its place", name.escape_debug())),
+            None => warning,
+        })
     }
 
     /// A release that was deleted is in no list, but is still there for those who pinned it.
@@ -274,5 +276,17 @@ impl<'a> Forge<'a> {
             .ok_or_else(|| error!("the Forge lists it, but has no archive of it"))?;
         verify(&content, digest)?;
         Ok(content)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::whole_address;
+
+    #[test]
+    fn a_slash_at_the_end_of_an_address_is_dropped_with_or_without_a_scheme() {
+        for given in ["forge.example/", "https://forge.example/", "forge.example"] {
+            assert_eq!(whole_address(given), "https://forge.example");
+        }
     }
 }

@@ -18,6 +18,9 @@ const LOCAL_VARIABLES: [&str; 6] = [
     "GIT_QUARANTINE_PATH",
 ];
 
+pub(crate) const ALL_BRANCHES: &str = "+refs/heads/*:refs/heads/*";
+pub(crate) const ALL_TAGS: &str = "+refs/tags/*:refs/tags/*";
+
 /// A module comes as one archive on standard output.
 const OUTPUT_LIMIT: usize = 2 << 30;
 
@@ -146,25 +149,14 @@ impl GitSource {
             )
         };
         let first = self.references.first().map_or("HEAD", Str::as_str);
-        if git(
-            repository,
-            &["fetch", "--quiet", "--depth=1", "--", url, first],
-        )
-        .is_ok()
-        {
+        let shallow = ["fetch", "--quiet", "--depth=1", "--", url, first];
+        if git(repository, &shallow).is_ok() {
             return commit("FETCH_HEAD");
         }
         // Not every server hands out a single commit, and none knows a shortened one.
         git(
             repository,
-            &[
-                "fetch",
-                "--quiet",
-                "--",
-                url,
-                "+refs/heads/*:refs/heads/*",
-                "+refs/tags/*:refs/tags/*",
-            ],
+            &["fetch", "--quiet", "--", url, ALL_BRANCHES, ALL_TAGS],
         )?;
         let mut names = self
             .references

@@ -46,6 +46,14 @@ pub struct Installer<'a> {
     pub log: &'a dyn Log,
 }
 
+/// What a module from an archive or git says of itself.
+#[derive(Default)]
+pub(crate) struct Description {
+    pub name: Option<Str>,
+    /// `None` if it lacks an owner or a version, as is common outside a Forge.
+    pub metadata: Option<Metadata>,
+}
+
 /// The installed module that `name` means, with or without its owner.
 fn named<'m>(installed: &'m OrderedMap<Str, Installed>, name: &str) -> Result<&'m Installed> {
     let full = FullName::parse(name).ok();
@@ -117,20 +125,22 @@ impl Installer<'_> {
         stage().map_err(|error| error.context(without_login(location)))
     }
 
-    /// The name that a module gives itself, and its metadata. Outside a Forge, that often lacks an
-    /// owner or a version.
-    pub(crate) fn describe(&self, staged: &Staged) -> Result<(Option<Str>, Option<Metadata>)> {
+    pub(crate) fn describe(&self, staged: &Staged) -> Result<Description> {
         let Some(data) = read_json(&staged.root.join("metadata.json"))? else {
-            return Ok((None, None));
+            return Ok(Description::default());
         };
-        let warn = |error: Diagnostic| {
-            self.log
-                .warn(error.context("a module's dependencies are left out"))
-        };
-        Ok((
-            text(&data, "name").map(Str::from),
-            Metadata::from_value(&data).map_err(warn).ok(),
-        ))
+        let metadata = Metadata::from_value(&data);
+        if let Err(error) = &metadata {
+            self.log.warn(
+                error
+                    .clone()
+                    .context("a module's dependencies are left out"),
+            );
+        }
+        Ok(Description {
+            name: text(&data, "name").map(Str::from),
+            metadata: metadata.ok(),
+        })
     }
 
     /// Fetches what `problem` needs, and puts it in place together with `staged`. What is upgraded
@@ -202,16 +212,15 @@ impl Installer<'_> {
             ),
             Wanted::Git(source) => (self.stage_git(source, folder)?, Some(source.name())),
         };
-        let (own_name, metadata) = self.describe(&staged)?;
-        let name = name.or(own_name.as_deref()).or(fallback);
+        let own = self.describe(&staged)?;
+        let name = name.or(own.name.as_deref()).or(fallback);
         let name = short_name(name.ok_or_else(|| {
             error!("the archive has no metadata.json").hint("give the module a name with --as")
         })?)?;
         if !self.options.force
             && let Some(old) = installed.get(&name)
         {
-            let is_same = Installed::at(staged.root.clone())
-                .is_some_and(|new| new.revision() == old.revision());
+            let is_same = staged.revision() == old.revision();
             return if is_same {
                 Ok(Vec::new())
             } else {
@@ -221,7 +230,7 @@ impl Installer<'_> {
         let mut needs = Vec::new();
         if !self.options.force
             && !self.options.ignore_dependencies
-            && let Some(module) = &metadata
+            && let Some(module) = &own.metadata
         {
             needs.extend(
                 module

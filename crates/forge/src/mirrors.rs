@@ -8,7 +8,7 @@ use bunraku_http::without_login;
 use sha2::Digest;
 
 use crate::archive::{self, Layout};
-use crate::git::{archive_as_checked_out, git, hide_login, line};
+use crate::git::{ALL_BRANCHES, ALL_TAGS, archive_as_checked_out, git, hide_login, line};
 use crate::parallel::Once;
 use crate::staging::scratch_in;
 
@@ -91,22 +91,10 @@ impl<'a> Mirrors<'a> {
         let repository = self.repository(url);
         if repository.exists() {
             remove_stale_locks(&repository);
-            let all = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
             // Packing in the background would outlast the lock on the folder.
-            run(
-                &repository,
-                &[
-                    "-c",
-                    "gc.autoDetach=false",
-                    "fetch",
-                    "--quiet",
-                    "--prune",
-                    "--",
-                    url,
-                    all[0],
-                    all[1],
-                ],
-            )?;
+            let fetch = ["-c", "gc.autoDetach=false", "fetch", "--quiet", "--prune"];
+            let what = ["--", url, ALL_BRANCHES, ALL_TAGS];
+            run(&repository, &[&fetch[..], &what].concat())?;
             return Ok(());
         }
         let scratch = scratch_in(&self.folder)?;

@@ -9,7 +9,8 @@ use bunraku_system::{Access, edit_file};
 use bunraku_value::{SemVer, Value, yaml};
 
 use crate::api::Release;
-use crate::installed::Installed;
+
+use crate::installer::Description;
 use crate::metadata::{Metadata, Need, short_name, text};
 use crate::resolve::{Problem, resolve};
 use crate::staging::{Change, Staged};
@@ -162,8 +163,7 @@ impl Installer<'_> {
             let old = self
                 .keepable(&modules, &module.name)
                 .and_then(|old| old.revision());
-            let new = Installed::at(module.root.clone()).and_then(|new| new.revision());
-            if old != new {
+            if old != module.revision() {
                 staged.push(module);
             }
         }
@@ -208,16 +208,14 @@ impl Installer<'_> {
             references,
         };
         let staged = self.stage_git(&source, &folder.join(FOLDER))?;
-        let (own_name, metadata) = if resolves(entry) {
+        let own = if resolves(entry) {
             self.describe(&staged)?
         } else {
-            (None, None)
+            Description::default()
         };
-        let name = text(entry, "name").or(own_name.as_deref());
-        Ok((
-            staged.named(&short_name(name.unwrap_or(source.name()))?),
-            metadata,
-        ))
+        let name = text(entry, "name").or(own.name.as_deref());
+        let name = short_name(name.unwrap_or(source.name()))?;
+        Ok((staged.named(&name), own.metadata))
     }
 }
 

@@ -3,6 +3,8 @@
 //! It is a search with backjumping: a dead end names the choices that led to it, and the search
 //! goes back to the latest of those, past any that played no part.
 
+use std::ops::ControlFlow;
+
 use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Set, Str, bail, error, with_stack};
 use bunraku_value::SemVer;
 
@@ -92,17 +94,13 @@ pub(crate) fn resolve(problem: &Problem, forge: &Forge) -> Result<Vec<Release>> 
             .conflict
             .unwrap_or_else(|| error!("no versions of these modules fit together")));
     }
-    Ok(search
-        .chosen
-        .into_values()
-        .filter_map(|choice| {
-            if let Choice::Fetch(release) = choice {
-                Some(release)
-            } else {
-                None
-            }
-        })
-        .collect())
+    let mut releases = Vec::new();
+    for choice in search.chosen.into_values() {
+        if let Choice::Fetch(release) = choice {
+            releases.push(release);
+        }
+    }
+    Ok(releases)
 }
 
 impl Search<'_, '_> {
@@ -196,19 +194,16 @@ impl Search<'_, '_> {
             self.ask_ahead()?;
             let kept =
                 installed.filter(|metadata| demands.iter().all(|demand| demand.admits(metadata)));
-            let mut choices = kept.cloned().map(Choice::Keep).into_iter().collect();
+            if let Some(kept) = kept
+                && let ControlFlow::Break(outcome) =
+                    self.try_choice(name, Choice::Keep(kept.clone()), &mut culprits)?
+            {
+                return Ok(outcome);
+            }
             // The Forge is asked only if what is installed won't do.
-            for is_last_resort in [false, true] {
-                if is_last_resort {
-                    choices = self.releases(&need, &demands, installed)?;
-                }
-                for choice in std::mem::take::<Vec<_>>(&mut choices) {
-                    match self.attempt(name, choice)? {
-                        Some(deeper) if deeper.contains(name) => {
-                            culprits.extend(deeper.into_iter().filter(|one| one != name))
-                        }
-                        outcome => return Ok(outcome),
-                    }
+            for choice in self.releases(&need, &demands, installed)? {
+                if let ControlFlow::Break(outcome) = self.try_choice(name, choice, &mut culprits)? {
+                    return Ok(outcome);
                 }
             }
         }
@@ -216,6 +211,23 @@ impl Search<'_, '_> {
             self.conflict = Some(self.explain(&need, &demands)?);
         }
         Ok(Some(culprits))
+    }
+
+    /// Breaks with the outcome, unless another choice for `name` may help. Then it adds to
+    /// `culprits` the other choices that stood in the way.
+    fn try_choice(
+        &mut self,
+        name: &Str,
+        choice: Choice,
+        culprits: &mut Culprits,
+    ) -> Result<ControlFlow<Option<Culprits>>> {
+        match self.attempt(name, choice)? {
+            Some(deeper) if deeper.contains(name) => {
+                culprits.extend(deeper.into_iter().filter(|one| one != name));
+                Ok(ControlFlow::Continue(()))
+            }
+            outcome => Ok(ControlFlow::Break(outcome)),
+        }
     }
 
     /// Makes a choice and searches on. If that fails, the choice is taken back.

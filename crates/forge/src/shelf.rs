@@ -13,9 +13,6 @@ use crate::puppetfile::{CONTROL_BRANCH, Declared, LATEST};
 use crate::staging::{scratch_in, swap};
 use crate::{Installer, Mirrors, Wanted};
 
-/// An empty file beside each module, which is written last. Whatever is newer has been edited.
-const MARK: &str = ".complete";
-
 /// Whoever makes this must keep other processes out of its folder.
 pub struct Shelf<'a> {
     folder: PathBuf,
@@ -50,6 +47,9 @@ pub struct Shelved {
 }
 
 impl<'a> Shelf<'a> {
+    /// An empty file beside each module, which is written last. Whatever is newer has been edited.
+    pub const MARK: &'static str = ".complete";
+
     pub fn new(folder: PathBuf, installer: &'a Installer<'a>, mirrors: &'a Mirrors<'a>) -> Self {
         Self {
             folder,
@@ -90,13 +90,9 @@ impl Slot<'_> {
         references: &[Str],
         circumstances: &Circumstances<'_>,
     ) -> Result<Shelved> {
-        let real = |name: &Str| {
-            if name == CONTROL_BRANCH {
-                circumstances.control_branch
-            } else {
-                name
-            }
-            .clone()
+        let real = |name: &Str| match name.as_str() {
+            CONTROL_BRANCH => circumstances.control_branch.clone(),
+            _ => name.clone(),
         };
         let mut names: Vec<_> = references.iter().map(real).collect();
         if let Some(branch) = circumstances.branch_override {
@@ -131,27 +127,20 @@ impl Slot<'_> {
         let present = circumstances.present.filter(|_| versions != Some(LATEST));
         let version = match versions.filter(will_do).or(present.filter(will_do)) {
             Some(known) => known.into(),
-            None => self
-                .shelf
-                .chosen
-                .get(&format!("{source} {}", need.versions), || {
-                    Ok(installer
-                        .forge
-                        .newest(&need, None)?
-                        .metadata
-                        .version
-                        .to_string()
-                        .into())
-                })?,
+            None => {
+                let key = format!("{source} {}", need.versions);
+                self.shelf.chosen.get(&key, || {
+                    let newest = installer.forge.newest(&need, None)?;
+                    Ok(newest.metadata.version.to_string().into())
+                })?
+            }
         };
         let place = self.stock(&format!("{source} {version}"), |root| {
             let release = installer
                 .forge
                 .newest(&Need::new(name, Some(&version))?, Some(&version))?;
-            move_to(
-                &installer.stage_release(&release, &self.shelf.folder)?.root,
-                root,
-            )
+            let staged = installer.stage_release(&release, &self.shelf.folder)?;
+            move_to(&staged.root, root)
         })?;
         Ok(Shelved {
             place,
@@ -175,7 +164,7 @@ impl Slot<'_> {
         } else {
             None
         };
-        let found = || crate::installed::Installed::at(staged.as_ref()?.root.clone())?.revision();
+        let found = || staged.as_ref()?.revision();
         let digest = sha256
             .cloned()
             .or_else(found)
@@ -216,7 +205,7 @@ impl Slot<'_> {
         if self.excludes_spec && spec.symlink_metadata().is_ok_and(|spec| !spec.is_file()) {
             std::fs::remove_dir_all(spec)?;
         }
-        std::fs::write(new.join(MARK), "")?;
+        std::fs::write(new.join(Shelf::MARK), "")?;
         std::fs::set_permissions(new, std::os::unix::fs::PermissionsExt::from_mode(0o755))
     }
 }
@@ -229,7 +218,7 @@ fn move_to(staged: &Path, root: &Path) -> Result<()> {
 
 fn is_untouched(holder: &Path) -> bool {
     let Ok(completed) = holder
-        .join(MARK)
+        .join(Shelf::MARK)
         .metadata()
         .and_then(|mark| mark.modified())
     else {

@@ -92,6 +92,11 @@ impl Staged {
         }
     }
 
+    /// The commit, or the digest of an archive that did not come from a Forge.
+    pub fn revision(&self) -> Option<Str> {
+        Installed::at(self.root.clone())?.revision()
+    }
+
     pub fn destination(&self) -> PathBuf {
         self.folder.join(self.name.as_str())
     }

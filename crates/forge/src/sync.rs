@@ -75,7 +75,10 @@ impl<'a> Installer<'a> {
         for folder in folders {
             for entry in base.join(folder).read_dir().into_iter().flatten().flatten() {
                 let is_dropped = puppetfile.has_dropped(&folder.join(entry.file_name()));
-                let Some(module) = Installed::at(entry.path()).filter(|_| is_dropped) else {
+                if !is_dropped {
+                    continue;
+                }
+                let Some(module) = Installed::at(entry.path()) else {
                     continue;
                 };
                 if purge == Purge::Everything || module.is_as_we_installed_it() {
@@ -141,7 +144,7 @@ impl<'a> Installer<'a> {
         let Some(staged) = staged else {
             return Ok(None);
         };
-        let new_revision = Installed::at(staged.root.clone()).and_then(|new| new.revision());
+        let new_revision = staged.revision();
         if revision.is_some() && new_revision == revision {
             return Ok(None);
         }

@@ -268,9 +268,9 @@ mod tests {
             "mod('b', {\n 'git' => 'u', branch:\n 'v1',\n});",
             "=begin\nmod 'x'\n=end\nmod 'own', local: true; mod 'b', type: :git, source: 'u', version: 'v1'",
         ];
-        table
-            .iter()
-            .for_each(|text| assert_eq!(parse(text).unwrap().modules, expected, "{text}"));
+        for text in table {
+            assert_eq!(parse(text).unwrap().modules, expected, "{text}");
+        }
     }
 
     #[test]

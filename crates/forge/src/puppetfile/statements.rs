@@ -109,10 +109,11 @@ impl<'a> Reader<'a> {
 
     fn eat(&mut self, token: &str) -> bool {
         self.skip_blanks();
-        self.rest
-            .strip_prefix(token)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn word(&mut self) -> &'a str {
