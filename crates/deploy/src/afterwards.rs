@@ -13,7 +13,8 @@ fn run(command: Command) -> Result<()> {
     let command = command
         .environment(Environment::Inherited)
         .drop_excess_output();
-    command.require_success(command.execute()?).map(drop)
+    command.require_success(command.execute()?)?;
+    Ok(())
 }
 
 impl Config {

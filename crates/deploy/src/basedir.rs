@@ -13,6 +13,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result, Set, error};
+use bunraku_forge::Shelf;
 use bunraku_system::{
     FolderLock, create_folders, create_link, exchange, remove_if_present, sync_folder,
 };
@@ -26,6 +27,12 @@ const KEPT_RELEASES: usize = 5;
 pub(crate) struct Basedir {
     pub folder: PathBuf,
     _lock: FolderLock,
+}
+
+/// Those of a new release, and of the one that it will follow.
+pub(crate) struct Numbers {
+    pub new: u64,
+    pub previous: Option<u64>,
 }
 
 /// The server's user must pass through, whatever the umask is.
@@ -99,20 +106,24 @@ impl Basedir {
             .ok()
     }
 
-    /// The number for a new release, and for the one that it will follow.
-    pub fn next_numbers(&self, environment: &str) -> Result<(u64, Option<u64>)> {
+    pub fn next_numbers(&self, environment: &str) -> Result<Numbers> {
         let releases = self.folder.join(Self::releases(environment));
         make_open_folders(&releases)?;
         let numbers = names_in(&releases)
             .into_iter()
             .filter_map(|name| name.parse::<u64>().ok());
         let next = numbers.max().unwrap_or(0).saturating_add(1);
-        Ok(match self.current(environment) {
-            // What is there becomes a release too.
-            None if self.folder.join(environment).symlink_metadata().is_ok() => {
-                (next.saturating_add(1), Some(next))
-            }
-            current => (next, current),
+        let current = self.current(environment);
+        if current.is_none() && self.folder.join(environment).symlink_metadata().is_ok() {
+            // What something else has made there becomes a release too.
+            return Ok(Numbers {
+                new: next.saturating_add(1),
+                previous: Some(next),
+            });
+        }
+        Ok(Numbers {
+            new: next,
+            previous: current,
         })
     }
 
@@ -162,7 +173,7 @@ impl Basedir {
     /// It leaves in one step. [`Self::tidy`] frees its room.
     pub fn remove(&self, environment: &str) -> Result<()> {
         let live = self.folder.join(environment);
-        let (number, _) = self.next_numbers(environment)?;
+        let number = self.next_numbers(environment)?.new;
         std::fs::rename(&live, self.release(environment, number))
             .map_err(|cause| Diagnostic::io("remove", &live, &cause))
     }
@@ -178,11 +189,11 @@ impl Basedir {
                 if !kept.contains(&name) {
                     remove_all(&release)?;
                 } else if let Some(record) = Record::read(&release) {
+                    let places = record.shelved().iter().map(|module| &module.place);
                     used.extend(
-                        record
-                            .shelved()
-                            .iter()
-                            .filter_map(|module| Some(module.place.parent()?.to_owned())),
+                        places
+                            .filter_map(|place| place.parent())
+                            .map(Path::to_owned),
                     );
                 } else if self.current(&environment) == name.parse().ok() {
                     // Without its record, nothing tells which modules a live release needs.
@@ -199,7 +210,7 @@ impl Basedir {
         {
             let holder = self.shelf().join(name);
             // Half a module must not pass for a whole one.
-            let _ = std::fs::remove_file(holder.join(".complete"));
+            let _ = std::fs::remove_file(holder.join(Shelf::MARK));
             remove_all(&holder)?;
         }
         Ok(())

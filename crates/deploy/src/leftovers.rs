@@ -1,5 +1,5 @@
 //! What lies in a live environment and came from neither its commit nor its Puppetfile, such as keys
-//! or generated types. As under r10k it stays, unless a level of purging takes it.
+//! or generated types. As under r10k it stays, unless a level of purging removes it.
 
 use std::io;
 use std::os::unix::fs::{MetadataExt, lchown};
@@ -61,7 +61,7 @@ pub(crate) struct Purging<'a> {
 }
 
 impl Purging<'_> {
-    fn takes(&self, path: &Path) -> bool {
+    fn removes(&self, path: &Path) -> bool {
         let is_dropped =
             |puppetfile: &Puppetfile| path.ancestors().any(|above| puppetfile.has_dropped(above));
         if self.puppetfile.is_some_and(is_dropped) {
@@ -89,8 +89,8 @@ impl Purging<'_> {
             && !self.modules.iter().any(is_beside)
     }
 
-    pub fn takes_any(&self, live: &Path, old: &Record) -> Result<bool> {
-        Ok(find(live, Some(old))?.iter().any(|path| self.takes(path)))
+    pub fn removes_any(&self, live: &Path, old: &Record) -> Result<bool> {
+        Ok(find(live, Some(old))?.iter().any(|path| self.removes(path)))
     }
 }
 
@@ -108,13 +108,14 @@ pub(crate) fn carry_over(
             && modules.any(|module| path.iter().any(|part| *part == *module.name))
     };
     for path in find(live, old)? {
-        let is_taken = |above: &Path| {
+        let is_occupied = |above: &Path| {
             release
                 .join(above)
                 .symlink_metadata()
                 .is_ok_and(|found| above == path || !found.is_dir())
         };
-        if path.ancestors().any(is_taken) || (purging.takes(&path) && !is_r10ks_module(&path)) {
+        if path.ancestors().any(is_occupied) || (purging.removes(&path) && !is_r10ks_module(&path))
+        {
             continue;
         }
         for part in Vec::from_iter(path.ancestors()).into_iter().rev() {

@@ -13,7 +13,8 @@ mod record;
 mod release;
 mod sources;
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Log, Result, Str, bail, error};
@@ -59,14 +60,27 @@ pub struct Proposal<'a> {
 /// Says whether to go ahead. An error is a refusal, and counts as a failure.
 pub type Approve<'a> = &'a dyn Fn(&Proposal<'_>) -> Result<bool>;
 
+pub struct Deployed {
+    pub environment: String,
+    pub commit: String,
+}
+
 #[derive(Default)]
 pub struct Outcome {
-    /// Each with its commit.
-    pub deployed: Vec<(String, String)>,
+    pub deployed: Vec<Deployed>,
     pub unchanged: Vec<String>,
     pub removed: Vec<String>,
     /// The environments of these are as they were.
     pub failures: Vec<Diagnostic>,
+}
+
+impl Outcome {
+    pub fn deployed_names(&self) -> Vec<&str> {
+        self.deployed
+            .iter()
+            .map(|one| one.environment.as_str())
+            .collect()
+    }
 }
 
 impl Deployment<'_> {
@@ -138,7 +152,8 @@ impl Deployment<'_> {
             }
             .build())
         })?;
-        let mut synced = None;
+        // Once for all, and a failure counts for all: a second try would not tell of lost writes.
+        let synced = LazyCell::new(|| sync_file_system(&basedir.folder));
         for (branch, built) in wanted.iter().zip(built) {
             let name = &branch.environment;
             let mut go_live = |candidate: release::Candidate| {
@@ -150,11 +165,12 @@ impl Deployment<'_> {
                 };
                 if approve(&proposal)? {
                     // After a power cut, no link may lead to a release that was not written.
-                    synced
-                        .get_or_insert_with(|| sync_file_system(&basedir.folder))
-                        .clone()?;
+                    synced.clone()?;
                     basedir.swap(name, candidate.number, candidate.previous)?;
-                    outcome.deployed.push((name.clone(), candidate.commit));
+                    outcome.deployed.push(Deployed {
+                        environment: name.clone(),
+                        commit: candidate.commit,
+                    });
                 }
                 Ok(())
             };
@@ -189,12 +205,17 @@ fn purge(basedir: &Basedir, branches: &[&Branch<'_>], approve: Approve<'_>, outc
             live: Some(&live),
             next: None,
         };
-        match approve(&proposal).and_then(|goes| goes.then(|| basedir.remove(&name)).transpose()) {
-            Ok(Some(())) => outcome.removed.push(name),
-            Ok(None) => {}
-            Err(error) => outcome
-                .failures
-                .push(error.context(format_args!("the environment {name} has no branch"))),
+        let removed = match approve(&proposal) {
+            Ok(true) => basedir.remove(&name),
+            Ok(false) => continue,
+            Err(refusal) => Err(refusal),
+        };
+        match removed {
+            Ok(()) => outcome.removed.push(name),
+            Err(error) => {
+                let error = error.context(format_args!("the environment {name} has no branch"));
+                outcome.failures.push(error);
+            }
         }
     }
 }
@@ -206,8 +227,7 @@ fn lock_cache(cache: &Path) -> Result<FolderLock> {
 
 /// In one order, so that two deploys never wait for each other.
 fn lock_basedirs(sources: &[Source]) -> Result<BTreeMap<PathBuf, Basedir>> {
-    let folders =
-        std::collections::BTreeSet::from_iter(sources.iter().map(|source| &source.basedir));
+    let folders = BTreeSet::from_iter(sources.iter().map(|source| &source.basedir));
     folders
         .into_iter()
         .map(|folder| Ok((folder.clone(), Basedir::lock(folder)?)))
@@ -250,7 +270,11 @@ impl Config {
         log: &dyn Log,
     ) -> Result<Vec<Branch<'s>>> {
         let cache = self.cache_folder()?;
-        let _lock = fetches.then(|| lock_cache(&cache)).transpose()?;
+        let _lock = if fetches {
+            Some(lock_cache(&cache)?)
+        } else {
+            None
+        };
         let git_settings = |url: &str| self.git_settings(url);
         branches(
             sources,
@@ -264,19 +288,14 @@ impl Config {
     /// Returns an environment to the release before, and gives that one's record.
     pub fn roll_back(&self, environment: &str) -> Result<Record> {
         let basedirs = lock_basedirs(&self.sources()?)?;
-        let mut holders = basedirs
-            .values()
-            .filter(|basedir| basedir.current(environment).is_some())
-            .peekable();
-        let Some(first) = holders
-            .peek()
-            .map(|basedir| basedir.folder.join(environment))
-        else {
+        let holds = |basedir: &&Basedir| basedir.current(environment).is_some();
+        let holders = Vec::from_iter(basedirs.values().filter(holds));
+        let Some(first) = holders.first() else {
             bail!("no deploy has made an environment '{environment}'");
         };
-        for basedir in holders {
+        for basedir in &holders {
             basedir.roll_back(environment)?;
         }
-        Ok(Record::read(&first).unwrap_or_default())
+        Ok(Record::read(&first.folder.join(environment)).unwrap_or_default())
     }
 }

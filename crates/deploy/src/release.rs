@@ -7,7 +7,8 @@ use bunraku_forge::{Circumstances, Declared, Puppetfile, Shelf, parallel};
 use bunraku_system::create_link;
 use walkdir::WalkDir;
 
-use crate::basedir::{Basedir, make_open_folders};
+use crate::basedir::{Basedir, Numbers, make_open_folders};
+use crate::config::PurgeLevel;
 use crate::leftovers::{self, Purging};
 use crate::record::{self, Module, Own, Record};
 use crate::sources::Branch;
@@ -48,13 +49,16 @@ impl Builder<'_> {
         {
             let (modules, puppetfile) = self.modules(&live, Some(old), false)?;
             let purging = self.purging(&modules, puppetfile.as_ref());
-            if modules == old.module_deploys && !purging.takes_any(&live, old)? {
+            if modules == old.module_deploys && !purging.removes_any(&live, old)? {
                 return Ok(None);
             }
             chosen = Some((modules, puppetfile));
         }
 
-        let (number, previous) = self.basedir.next_numbers(environment)?;
+        let Numbers {
+            new: number,
+            previous,
+        } = self.basedir.next_numbers(environment)?;
         let folder = self.basedir.release(environment, number);
         self.mirrors.check_out(
             &self.branch.source.remote,
@@ -142,9 +146,7 @@ impl Builder<'_> {
         let chosen = Vec::from_iter(puppetfile.modules.iter().filter(is_chosen));
         let provided = parallel::map(&chosen, |module| self.provide(module, &puppetfile, old))?;
         if !matches!(deployment.modules, Modules::Only(_))
-            && deployment
-                .config
-                .purges(crate::config::PurgeLevel::Puppetfile)
+            && deployment.config.purges(PurgeLevel::Puppetfile)
         {
             return Ok((provided, Some(puppetfile)));
         }

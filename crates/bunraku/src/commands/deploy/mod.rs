@@ -8,7 +8,7 @@ mod vetting;
 use std::path::PathBuf;
 
 use bunraku_base::{Level, Log, Result, Str, error};
-use bunraku_deploy::{Approve, Config, Deployment, Modules, Outcome, corrected};
+use bunraku_deploy::{Approve, Config, Deployed, Deployment, Modules, Outcome, corrected};
 use bunraku_forge::{Installer, Options};
 use bunraku_http::WebClient;
 use bunraku_settings::{Section, keys};
@@ -56,7 +56,7 @@ impl Subcommand for Deploy {
         use_forge_of(&config, cx)?;
         let vetting = Vetting::new(cx, self.noop);
         let request = Request {
-            environments: &self.environments,
+            environments: self.environments,
             modules: Modules::All,
             branch_override: None,
         };
@@ -67,9 +67,9 @@ impl Subcommand for Deploy {
             Ok(!self.noop)
         })?;
         let status = tell(&outcome, Level::Notice, cx);
-        let deployed = outcome.deployed.iter().map(|(name, _)| name.as_str());
+
         if !outcome.deployed.is_empty() || !outcome.removed.is_empty() {
-            config.run_postrun(&Vec::from_iter(deployed))?;
+            config.run_postrun(&outcome.deployed_names())?;
         }
         Ok(status)
     }
@@ -86,11 +86,10 @@ fn locked(reason: &str) -> bunraku_base::Diagnostic {
 }
 
 fn shortened(commit: &str) -> &str {
-    commit.get(..10).unwrap_or(if commit.is_empty() {
-        "what was there before"
-    } else {
-        commit
-    })
+    if commit.is_empty() {
+        return "what was there before";
+    }
+    commit.get(..10).unwrap_or(commit)
 }
 
 /// Makes the Forge and the proxy of `r10k.yaml` those of the settings.
@@ -126,13 +125,13 @@ fn installer<'a>(
     installer
 }
 
-struct Request<'a> {
-    environments: &'a [String],
+struct Request {
+    environments: Vec<String>,
     modules: Modules,
     branch_override: Option<Str>,
 }
 
-impl Request<'_> {
+impl Request {
     fn run(self, config: &Config, cx: &Invocation, approve: Approve<'_>) -> Result<Outcome> {
         let web = WebClient::new(&cx.settings, cx.log());
         let ruby = cx.settings.get(keys::RUBY_PATH);
@@ -150,20 +149,26 @@ impl Request<'_> {
             branch_override: self.branch_override,
         };
         let mut outcome = deployment.run(approve)?;
-        let failures = outcome
-            .deployed
-            .iter()
-            .filter_map(|(name, _)| config.generate_types(name).err());
-        outcome.failures.extend(failures);
+        for deployed in &outcome.deployed {
+            if let Err(error) = config.generate_types(&deployed.environment) {
+                outcome.failures.push(error);
+            }
+        }
         Ok(outcome)
     }
 }
 
 /// Logs it, and gives the exit status.
 fn tell(outcome: &Outcome, level: Level, cx: &Invocation) -> u8 {
-    for (name, commit) in &outcome.deployed {
-        cx.terminal
-            .say(level, format_args!("Environment {name} is now at {commit}"));
+    for Deployed {
+        environment,
+        commit,
+    } in &outcome.deployed
+    {
+        cx.terminal.say(
+            level,
+            format_args!("Environment {environment} is now at {commit}"),
+        );
     }
     for name in &outcome.removed {
         cx.terminal

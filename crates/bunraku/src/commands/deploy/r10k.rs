@@ -82,7 +82,7 @@ enum Action {
         /// Also update the modules of those that exist
         #[arg(short, long, short_alias = 'p', alias = "puppetfile")]
         modules: bool,
-        /// Every deploy is
+        /// Has no effect, since every deploy is incremental
         #[arg(long, hide = true)]
         incremental: bool,
         /// Try this before each module's default_branch
@@ -166,38 +166,36 @@ impl Deploy {
         if let Some(key) = self.private_key {
             config.use_private_key(key);
         }
-        let (environments, modules, branch_override) = match self.action {
+        let request = match self.action {
             Action::Display(display) => return display.print(&config, cx).map(|()| 0),
-            Action::Module { names, environment } => {
-                (Vec::from_iter(environment), Modules::Only(names), None)
-            }
+            Action::Module { names, environment } => Request {
+                environments: Vec::from_iter(environment),
+                modules: Modules::Only(names),
+                branch_override: None,
+            },
             Action::Environment {
                 names,
                 modules,
                 default_branch_override,
                 ..
-            } => {
-                let modules = if modules {
+            } => Request {
+                environments: names,
+                modules: if modules {
                     Modules::All
                 } else {
                     Modules::AsTheyAre
-                };
-                (names, modules, default_branch_override.map(Str::from))
-            }
+                },
+                branch_override: default_branch_override.map(Str::from),
+            },
         };
         if let Some(reason) = &config.deploy.write_lock {
             cx.terminal.error(locked(reason));
             return Ok(WRITE_LOCKED);
         }
-        let is_of_modules = matches!(modules, Modules::Only(_));
-        let request = Request {
-            environments: &environments,
-            modules,
-            branch_override,
-        };
+        let is_of_modules = matches!(request.modules, Modules::Only(_));
         let outcome = request.run(&config, cx, &|_| Ok(true))?;
         let status = tell(&outcome, Level::Info, cx);
-        let mut modified = Vec::from_iter(outcome.deployed.iter().map(|(name, _)| name.as_str()));
+        let mut modified = outcome.deployed_names();
         if !is_of_modules {
             modified.extend(outcome.unchanged.iter().map(String::as_str));
             modified.sort_unstable();
