@@ -134,8 +134,13 @@ impl RunChart {
 #[template(path = "charts/health.html")]
 pub(crate) struct HealthChart<'a> {
     counts: &'a [(Health, usize)],
-    /// Each with its start and its width.
-    segments: Vec<(Health, String, String)>,
+    segments: Vec<Segment>,
+}
+
+struct Segment {
+    health: Health,
+    x: String,
+    width: String,
 }
 
 impl<'a> HealthChart<'a> {
@@ -150,7 +155,11 @@ impl<'a> HealthChart<'a> {
         let mut start = 0.0;
         let mut segments = Vec::new();
         for (health, width) in widths {
-            segments.push((health, percent(start, whole), percent(width, whole)));
+            segments.push(Segment {
+                health,
+                x: percent(start, whole),
+                width: percent(width, whole),
+            });
             start += width;
         }
         Self { counts, segments }

@@ -110,6 +110,31 @@ impl<'a> Asked<'a> {
     }
 }
 
+impl<'a> Nodes<'a> {
+    /// After a failure, the page still shows the search that was typed.
+    fn fill(&mut self, visit: &'a Visit<'_>, window: Window) -> Result<()> {
+        let address = &visit.address;
+        let asked = Asked::read(visit)?;
+        self.filters = asked.filters(address);
+        // Counting what a search finds means trying every node, and a page needs only the first.
+        let is_search = asked.terms.iter().any(|term| term.condition.is_some());
+        let mut nodes;
+        if is_search && address.given("count").is_none() {
+            nodes = summaries(visit, &asked.nodes, window.offset(), window.size + 1)?;
+            self.is_uncounted = nodes.len() > window.size;
+            self.pager = window.trim(&mut nodes);
+            self.total = window.offset() + nodes.len();
+        } else {
+            self.total = asked.nodes.count(visit.store)?;
+            let window = window.within(self.total);
+            nodes = summaries(visit, &asked.nodes, window.offset(), window.size)?;
+            self.pager = window.pager(self.total);
+        }
+        self.table = NodeTable::new(visit, nodes, asked.columns)?;
+        Ok(())
+    }
+}
+
 pub(super) fn list(visit: &Visit<'_>) -> Outcome {
     let address = &visit.address;
     let window = Window::of(address, 50);
@@ -129,26 +154,7 @@ pub(super) fn list(visit: &Visit<'_>) -> Outcome {
         table: NodeTable::new(visit, Vec::new(), Vec::new())?,
         pager: window.pager(0),
     };
-    let filled = Asked::read(visit).and_then(|asked| {
-        page.filters = asked.filters(address);
-        // Counting what a search finds means trying every node, and a page needs only the first.
-        let is_search = asked.terms.iter().any(|term| term.condition.is_some());
-        let mut nodes;
-        if is_search && address.given("count").is_none() {
-            nodes = summaries(visit, &asked.nodes, window.offset(), window.size + 1)?;
-            page.is_uncounted = nodes.len() > window.size;
-            page.pager = window.trim(&mut nodes);
-            page.total = window.offset() + nodes.len();
-        } else {
-            page.total = asked.nodes.count(visit.store)?;
-            let window = window.within(page.total);
-            nodes = summaries(visit, &asked.nodes, window.offset(), window.size)?;
-            page.pager = window.pager(page.total);
-        }
-        page.table = NodeTable::new(visit, nodes, asked.columns)?;
-        Ok(())
-    });
-    match filled {
+    match page.fill(visit, window) {
         Ok(()) => Ok(visit.page("Nodes", &page)),
         Err(error) if address.given("q").is_none() && address.given("health").is_none() => {
             Err(error.into())

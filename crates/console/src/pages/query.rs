@@ -70,9 +70,11 @@ pub(super) fn show(visit: &Visit<'_>) -> Outcome {
         refusal: None,
         answer: None,
     };
-    match visit.address.given("q").map(|_| answer(visit)).transpose() {
-        Ok(answer) => page.answer = answer,
-        Err(error) => page.refusal = Some(error.to_string()),
+    if visit.address.given("q").is_some() {
+        match answer(visit) {
+            Ok(answer) => page.answer = Some(answer),
+            Err(error) => page.refusal = Some(error.to_string()),
+        }
     }
     let status = if page.refusal.is_some() { 400 } else { 200 };
     Ok(visit.page("Query", &page).with_status(status))

@@ -17,13 +17,37 @@ use crate::parts::{self, Choice, Choices};
 use crate::select::{Row, Select};
 use crate::show::{clipped, plain};
 
-/// Each with its label and what its filter asks for.
-const TABS: [(&str, &str, Option<&str>); 4] = [
-    ("", "Runs", None),
-    ("facts", "Facts", Some("Filter by name or value")),
-    ("classes", "Classes", Some("Filter by name")),
-    ("resources", "Resources", Some("Filter by type or title")),
+struct Tab {
+    /// As the address has it.
+    name: &'static str,
+    label: &'static str,
+    /// What its filter asks for, if it has one.
+    prompt: Option<&'static str>,
+}
+
+const TABS: [Tab; 4] = [
+    Tab {
+        name: "",
+        label: "Runs",
+        prompt: None,
+    },
+    Tab {
+        name: "facts",
+        label: "Facts",
+        prompt: Some("Filter by name or value"),
+    },
+    Tab {
+        name: "classes",
+        label: "Classes",
+        prompt: Some("Filter by name"),
+    },
+    Tab {
+        name: "resources",
+        label: "Resources",
+        prompt: Some("Filter by type or title"),
+    },
 ];
+
 /// The line of facts under the name. Each entry joins the values at its paths.
 const OUTLINE: [(&str, &[&[&str]]); 5] = [
     ("System", &[&["os", "name"], &["os", "release", "full"]]),
@@ -64,14 +88,12 @@ pub(super) fn show(visit: &Visit<'_>) -> Outcome {
     let inventory = Select::of_node("inventory", name).first(visit.store, "facts")?;
     let inventory = inventory.unwrap_or_default();
     let facts = inventory.field("facts");
-    let asked = TABS
-        .iter()
-        .find(|(tab, ..)| *tab == visit.address.get("tab"));
-    let &(current, _, prompt) = asked.unwrap_or(&TABS[0]);
-    let choice = |(tab, label, _): &(&str, &str, _)| Choice {
-        label: (*label).into(),
-        address: address::node(name).with("tab", tab),
-        is_current: *tab == current,
+    let asked = TABS.iter().find(|tab| tab.name == visit.address.get("tab"));
+    let current = asked.unwrap_or(&TABS[0]);
+    let choice = |tab: &Tab| Choice {
+        label: tab.label.into(),
+        address: address::node(name).with("tab", tab.name),
+        is_current: tab.name == current.name,
     };
     let page = Node {
         address: &visit.address,
@@ -83,8 +105,8 @@ pub(super) fn show(visit: &Visit<'_>) -> Outcome {
             look: "tabs",
             choices: TABS.iter().map(choice).collect(),
         },
-        prompt,
-        tab: match current {
+        prompt: current.prompt,
+        tab: match current.name {
             "facts" => facts::tab(visit, facts).to_string(),
             "classes" => resources::classes(visit, name)?.to_string(),
             "resources" => resources::others(visit, name)?.to_string(),

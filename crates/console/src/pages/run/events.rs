@@ -56,6 +56,22 @@ fn output(logs: &[Value], resource: &str, property: &str) -> String {
     notices[notices.len().saturating_sub(OUTPUT_LINES)..].join("\n")
 }
 
+/// None if any event has failed, on whichever page that is.
+fn unexplained_errors(report: &Value) -> Vec<String> {
+    let mut events = report.list("resource_events").iter();
+    if events.any(|event| event.text("status") == "failure") {
+        return Vec::new();
+    }
+    let errors = report
+        .list("logs")
+        .iter()
+        .filter(|entry| log::is_error(entry));
+    errors
+        .take(ERRORS_SHOWN)
+        .map(|entry| entry.text("message"))
+        .collect()
+}
+
 pub(super) fn tab(visit: &Visit<'_>, report: &Value) -> Events {
     let logs = report.list("logs");
     let mut all: Vec<_> = report.list("resource_events").iter().collect();
@@ -88,12 +104,30 @@ pub(super) fn tab(visit: &Visit<'_>, report: &Value) -> Events {
             location: parts::location_in(row),
         }
     };
-    let has_failed_event = shown.iter().any(|row| row.text("status") == "failure");
-    let is_unexplained = |entry: &&Value| log::is_error(entry) && !has_failed_event;
-    let errors = logs.iter().filter(is_unexplained).take(ERRORS_SHOWN);
     Events {
-        errors: errors.map(|entry| entry.text("message")).collect(),
+        errors: unexplained_errors(report),
         events: shown.into_iter().map(event).collect(),
         pager,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bunraku_value::hash;
+
+    use super::*;
+
+    #[test]
+    fn an_error_of_the_log_shows_only_if_no_event_has_failed() {
+        let report = |status| {
+            let error = hash! { "level" => "err", "message" => "no catalog" };
+            let event = hash! { "status" => status };
+            Value::from(hash! {
+                "logs" => hash! { "data" => Value::from_iter([error]) },
+                "resource_events" => hash! { "data" => Value::from_iter([event]) },
+            })
+        };
+        assert_eq!(unexplained_errors(&report("success")), ["no catalog"]);
+        assert!(unexplained_errors(&report("failure")).is_empty());
     }
 }
