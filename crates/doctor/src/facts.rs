@@ -75,15 +75,12 @@ fn ours(settings: &Settings) -> Result<Leaves> {
     if let Some(failure) = facts.failure.take() {
         return Err(failure);
     }
-    let has_legacy = settings.get(keys::INCLUDE_LEGACY_FACTS);
-    Ok(leaves(
-        &if has_legacy {
-            facts.with_legacy()
-        } else {
-            facts.values
-        }
-        .into(),
-    ))
+    let values = if settings.get(keys::INCLUDE_LEGACY_FACTS) {
+        facts.with_legacy()
+    } else {
+        facts.values
+    };
+    Ok(leaves(&values.into()))
 }
 
 pub(crate) fn check(settings: &Settings, puppet: &Puppet, verdict: &Verdict) {

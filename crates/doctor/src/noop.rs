@@ -1,6 +1,7 @@
 //! Puppet's cached catalog in noop, by both.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
 
 use bunraku_base::{Diagnostic, Result, Source, error};
@@ -17,8 +18,24 @@ use crate::{Verdict, own_resources, unread_log};
 const PASSED_ON: &str = "certname libdir server serverport ssldir vardir";
 const KEEP_PUPPET: &str = "change the resource so that both agree, or keep this node on Puppet";
 
-/// What a run would do, such as `change mode of File[/a]`, with the message of its event.
-type Deeds = BTreeMap<String, String>;
+/// What a run would do to one resource.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Deed {
+    Change { resource: String, property: String },
+    Fail(String),
+}
+
+impl fmt::Display for Deed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Change { resource, property } => write!(f, "change {property} of {resource}"),
+            Self::Fail(resource) => write!(f, "fail {resource}"),
+        }
+    }
+}
+
+/// Each with the message of its event.
+type Deeds = BTreeMap<Deed, String>;
 
 pub(crate) fn check(settings: &Settings, puppet: &Puppet, verdict: &Verdict) {
     let check = verdict.check("catalog");
@@ -61,8 +78,14 @@ fn compare(path: &Path, settings: &Settings, puppet: &Puppet, verdict: &Verdict)
             );
         }
     }
-    let shared = ours.keys().filter(|deed| theirs.contains_key(*deed));
-    let failing = Vec::from_iter(shared.filter_map(|deed| deed.strip_prefix("fail ")));
+    let mut failing = Vec::new();
+    for deed in ours.keys() {
+        if let Deed::Fail(resource) = deed
+            && theirs.contains_key(deed)
+        {
+            failing.push(resource);
+        }
+    }
     if !failing.is_empty() {
         check.advise(
             format_args!(
@@ -160,15 +183,18 @@ fn deeds(report: &Value) -> Deeds {
         for event in status.get("events").map_or(&[][..], Value::as_slice) {
             let text = |key| event.get(key).and_then(Value::as_str);
             let deed = match (text("status"), text("property")) {
-                (Some("failure"), _) => format!("fail {resource}"),
-                (Some("noop"), Some(property)) => format!("change {property} of {resource}"),
+                (Some("failure"), _) => Deed::Fail(resource.to_string()),
+                (Some("noop"), Some(property)) => Deed::Change {
+                    resource: resource.to_string(),
+                    property: property.into(),
+                },
                 _ => continue,
             };
             deeds.insert(deed, text("message").unwrap_or_default().into());
         }
         if status.get("failed").is_some_and(Value::is_truthy) {
             deeds
-                .entry(format!("fail {resource}"))
+                .entry(Deed::Fail(resource.to_string()))
                 .or_insert("see a run with --noop".into());
         }
     }

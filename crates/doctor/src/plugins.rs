@@ -14,6 +14,7 @@ use crate::{Verdict, unread_log};
 
 /// Puppet's and OpenVox's packages bring this Ruby, and take it away with them.
 const BUNDLED: &str = "/opt/puppetlabs/puppet";
+const OWN_PROCESSORS: &str = "lib/ruby/vendor_ruby/puppet/reports";
 /// Bunraku does their work itself.
 const BUILT_IN_GEMS: &str = "deep_merge hiera hiera-eyaml hiera-eyaml-gpg highline hocon optimist \
     puppet-resource_api r10k ruby_gpg semantic_puppet";
@@ -122,15 +123,11 @@ pub(crate) fn check_servers_ruby(settings: &Settings, verdict: &Verdict) {
                 settings.get(keys::ENVIRONMENT)
             );
             check.failed(&error.context(name), &cure);
-        } else if Path::new(&format!(
-            "{BUNDLED}/lib/ruby/vendor_ruby/puppet/reports/{name}.rb"
-        ))
-        .exists()
-        {
-            check.unsafe_since(
-                format_args!("{name} is in the folder of Puppet's own Ruby, where the machine's does not look"),
-                "move it to lib/puppet/reports of a module",
+        } else if Path::new(&format!("{BUNDLED}/{OWN_PROCESSORS}/{name}.rb")).exists() {
+            let message = format!(
+                "{name} is in the folder of Puppet's own Ruby, where the machine's does not look"
             );
+            check.unsafe_since(message, "move it to lib/puppet/reports of a module");
         }
     }
     check.covered(some_of(&processors));

@@ -35,14 +35,19 @@ pub(crate) fn of_server(agent: &Settings, verdict: &Verdict) -> Option<Settings>
             "take it out if you can do without it, or keep this server on Puppet",
         );
     }
-    server
-        .inspect_err(|error| check.failed(error, "change that, or keep this server on Puppet"))
-        .ok()
+    if let Err(error) = &server {
+        check.failed(error, "change that, or keep this server on Puppet");
+    }
+    server.ok()
 }
 
 pub(crate) fn check(settings: &Settings, puppet: Option<&Puppet>, verdict: &Verdict) {
     let check = verdict.check("settings");
-    for (name, place) in settings.unhonoured().unwrap_or_default() {
+    let unhonoured = match settings.unhonoured() {
+        Ok(unhonoured) => unhonoured,
+        Err(error) => return check.failed(&error, "mend that setting"),
+    };
+    for (name, place) in unhonoured {
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
         let message = format!("the setting {name} has no effect in Bunraku{place}");
         if HARMLESS.split(' ').any(|harmless| harmless == name) {

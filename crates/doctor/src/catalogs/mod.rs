@@ -1,6 +1,6 @@
 //! The catalogs of a server's known nodes, beside those that Puppet gives.
 
-mod reference;
+mod from_puppet;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use bunraku_value::{Hash, Value};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use self::reference::{Reference, Resources};
+use self::from_puppet::{PuppetCatalogs, Resources};
 use crate::verdict::some_of;
 use crate::{Doctor, Verdict, own_resources, unread_log};
 
@@ -28,7 +28,7 @@ struct Comparison<'a> {
     verdict: &'a Verdict,
     known: KnownNodes,
     store: Option<Arc<dyn Store>>,
-    reference: Reference<'a>,
+    from_puppet: PuppetCatalogs<'a>,
     server_facts: Hash,
     environments: Mutex<Map<Str, Arc<Environment>>>,
     /// The nodes of each fault.
@@ -41,11 +41,13 @@ pub(crate) fn check(settings: &Settings, doctor: &Doctor<'_>, verdict: &Verdict)
     let log = unread_log();
     // Our own store is not Puppet's, and even to open it may write to it.
     let has_puppetdb = settings.get(keys::CONFDIR).join("puppetdb.conf").exists();
-    let store = has_puppetdb.then(|| bunraku_store::open(settings, log.clone()));
-    let store = match store.transpose() {
-        Ok(store) => store,
-        Err(error) => return check.failed(&error, "mend puppetdb.conf"),
-    };
+    let mut store = None;
+    if has_puppetdb {
+        match bunraku_store::open(settings, log.clone()) {
+            Ok(opened) => store = Some(opened),
+            Err(error) => return check.failed(&error, "mend puppetdb.conf"),
+        }
+    }
     let known = match known_nodes(settings, store.as_ref()) {
         Ok(known) => known,
         Err(error) => {
@@ -62,7 +64,7 @@ pub(crate) fn check(settings: &Settings, doctor: &Doctor<'_>, verdict: &Verdict)
         settings,
         verdict,
         known,
-        reference: Reference::new(settings, &*log, store.clone()),
+        from_puppet: PuppetCatalogs::new(settings, &*log, store.clone()),
         store,
         server_facts: nodes::facts_of_server(settings),
         environments: Mutex::default(),
@@ -86,7 +88,7 @@ pub(crate) fn check(settings: &Settings, doctor: &Doctor<'_>, verdict: &Verdict)
         nodes.sort();
         check.unsafe_since(format_args!("{fault}; on {}", some_of(&nodes)), KEEP_PUPPET);
     }
-    if let Some(advice) = comparison.reference.advice() {
+    if let Some(advice) = comparison.from_puppet.advice() {
         check.advise(
             advice,
             "let this server's certificate post to /puppet/v4/catalog in auth.conf, and try again",
@@ -112,7 +114,7 @@ impl Comparison<'_> {
     fn faults_of(&self, name: &Str) -> Result<Vec<String>> {
         let node = self.node(name)?;
         let environment = self.environment_of(&node)?;
-        let theirs = self.reference.catalog(&node, environment.name());
+        let theirs = self.from_puppet.catalog(&node, environment.name());
         let (ours, theirs): (Compiled, _) = match (self.compile(&environment, &node), theirs) {
             (Err(_), Some(Err(_))) => {
                 self.compared.fetch_add(1, Ordering::Relaxed);
@@ -141,7 +143,7 @@ impl Comparison<'_> {
             let second = theirs.in_same_form(&self.compile(&environment, &node)?)?;
             faults = &faults - &differences(&first, &second);
         }
-        let in_words = |fault: Difference| format!("{fault} in {}", theirs.source);
+        let in_words = |fault: Difference| format!("{fault} in {}", theirs.origin.name());
         Ok(faults.into_iter().map(in_words).collect())
     }
 
@@ -188,7 +190,8 @@ impl Comparison<'_> {
     }
 }
 
-/// It holds no value, which may be a secret.
+/// The start of a sentence that ends with "in Puppet Server's catalog". It holds no value, which
+/// may be a secret.
 type Difference = String;
 
 fn differences(ours: &Resources, theirs: &Resources) -> BTreeSet<Difference> {
@@ -200,8 +203,12 @@ fn differences(ours: &Resources, theirs: &Resources) -> BTreeSet<Difference> {
                 let differing = names.filter(|name: &&Value| ours.get(*name) != theirs.get(*name));
                 found.extend(differing.map(|name| format!("{name} of {resource} is different")));
             }
-            (Some(_), None) => found.extend([format!("{resource} is missing")]),
-            _ => found.extend([format!("{resource} is only")]),
+            (Some(_), None) => {
+                found.insert(format!("{resource} is missing"));
+            }
+            _ => {
+                found.insert(format!("{resource} is only"));
+            }
         }
     }
     found

@@ -12,13 +12,11 @@ use bunraku_store::Store;
 use bunraku_value::{Hash, Value, hash, json};
 
 const JSON: &str = "application/json";
-const SERVER: &str = "Puppet Server's catalog";
-const PUPPETDB: &str = "PuppetDB's last catalog";
 
 /// The parameters of each resource, by its reference.
 pub(super) type Resources = BTreeMap<String, Hash>;
 
-pub(super) struct Reference<'a> {
+pub(super) struct PuppetCatalogs<'a> {
     settings: &'a Settings,
     client: Result<Client<'a>>,
     store: Option<Arc<dyn Store>>,
@@ -26,9 +24,24 @@ pub(super) struct Reference<'a> {
     refusal: OnceLock<Diagnostic>,
 }
 
-pub(super) struct Theirs {
+pub(super) struct PuppetCatalog {
     pub resources: Resources,
-    pub source: &'static str,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Server,
+    PuppetDb,
+}
+
+impl Origin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Server => "Puppet Server's catalog",
+            Self::PuppetDb => "PuppetDB's last catalog",
+        }
+    }
 }
 
 fn by_reference(rows: &[Value]) -> Resources {
@@ -49,9 +62,9 @@ fn as_in_puppetdb(rows: &[Value]) -> Resources {
     resources
 }
 
-impl Theirs {
+impl PuppetCatalog {
     pub fn in_same_form(&self, ours: &Compiled) -> Result<Resources> {
-        if self.source == PUPPETDB {
+        if self.origin == Origin::PuppetDb {
             let own = ours
                 .catalog
                 .resources
@@ -69,7 +82,7 @@ impl Theirs {
     }
 }
 
-impl<'a> Reference<'a> {
+impl<'a> PuppetCatalogs<'a> {
     pub fn new(settings: &'a Settings, log: &'a dyn Log, store: Option<Arc<dyn Store>>) -> Self {
         let client = SslDir(settings)
             .credentials()
@@ -83,7 +96,7 @@ impl<'a> Reference<'a> {
     }
 
     /// `None` if there is none to be had. An error is Puppet's own, in compiling.
-    pub fn catalog(&self, node: &Node, environment: &str) -> Option<Result<Theirs>> {
+    pub fn catalog(&self, node: &Node, environment: &str) -> Option<Result<PuppetCatalog>> {
         if self.refusal.get().is_none() {
             match self.ask_server(node, environment) {
                 Ok(response) => return Some(Self::read(response)),
@@ -93,11 +106,14 @@ impl<'a> Reference<'a> {
         let of_node = Value::from_iter(["=", "certname", &node.name]);
         let query = Value::from_iter(["from".into(), "resources".into(), of_node]);
         let rows = self.store.as_ref()?.query(&query).ok()?;
-        let theirs = Theirs {
+        let theirs = PuppetCatalog {
             resources: as_in_puppetdb(rows.as_slice()),
-            source: PUPPETDB,
+            origin: Origin::PuppetDb,
         };
-        (!theirs.resources.is_empty()).then_some(Ok(theirs))
+        if theirs.resources.is_empty() {
+            return None;
+        }
+        Some(Ok(theirs))
     }
 
     /// This route, unlike an agent's, stores neither facts nor the catalog.
@@ -123,15 +139,15 @@ impl<'a> Reference<'a> {
         }
     }
 
-    fn read(response: Response) -> Result<Theirs> {
+    fn read(response: Response) -> Result<PuppetCatalog> {
         response.success()?.json(|answer| {
             let resources = answer
                 .get("catalog")
                 .and_then(|catalog| catalog.get("resources"));
             let resources = resources.ok_or_else(|| error!("its answer holds no catalog"))?;
-            Ok(Theirs {
+            Ok(PuppetCatalog {
                 resources: by_reference(resources.as_slice()),
-                source: SERVER,
+                origin: Origin::Server,
             })
         })
     }
