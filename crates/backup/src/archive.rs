@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
-use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_base::{Diagnostic, Map, Result, bail, error};
 use bunraku_system::{Kind, Status, accounts};
 use flate2::Compression;
 use flate2::read::GzDecoder;
@@ -22,8 +22,9 @@ pub(crate) struct Writer<'a> {
     builder: tar::Builder<GzEncoder<&'a mut File>>,
     /// For errors.
     path: &'a Path,
-    /// The last owner and group with their names, since nearly all files have the same.
-    names: Option<((u32, u32), [String; 2])>,
+    /// The names of the owners and groups so far, by their ids. Empty for one without a name.
+    users: Map<u32, String>,
+    groups: Map<u32, String>,
 }
 
 impl<'a> Writer<'a> {
@@ -32,7 +33,8 @@ impl<'a> Writer<'a> {
         let mut writer = Self {
             builder,
             path,
-            names: None,
+            users: Map::default(),
+            groups: Map::default(),
         };
         writer.add_note(FORMAT_ENTRY, FORMAT)?;
         Ok(writer)
@@ -53,12 +55,14 @@ impl<'a> Writer<'a> {
         header.set_mtime(status.modified.0.try_into().unwrap_or(0));
         header.set_uid(status.owner.into());
         header.set_gid(status.group.into());
-        let ids = (status.owner, status.group);
-        self.names.take_if(|(known, _)| *known != ids);
-        let look_up = || [accounts::user_name(ids.0), accounts::group_name(ids.1)];
-        let (_, [user, group]) = self
-            .names
-            .get_or_insert_with(|| (ids, look_up().map(Option::unwrap_or_default)));
+        let user = self
+            .users
+            .entry(status.owner)
+            .or_insert_with(|| accounts::user_name(status.owner).unwrap_or_default());
+        let group = self
+            .groups
+            .entry(status.group)
+            .or_insert_with(|| accounts::group_name(status.group).unwrap_or_default());
         // A name that is too long is left out, and the number counts.
         let _ = header.set_username(user);
         let _ = header.set_groupname(group);
@@ -106,29 +110,17 @@ pub(crate) struct Entry<'a> {
 impl Entry<'_> {
     /// On this machine: by name, or by number if it had no name. `None` if there is no such user.
     pub fn owner(&self) -> Option<u32> {
-        match self
-            .header
-            .username()
-            .ok()
-            .flatten()
-            .filter(|name| !name.is_empty())
-        {
-            Some(name) => accounts::user_id(name).ok(),
-            None => self.header.uid().ok()?.try_into().ok(),
+        match self.header.username() {
+            Ok(Some(name)) if !name.is_empty() => accounts::user_id(name).ok(),
+            _ => self.header.uid().ok()?.try_into().ok(),
         }
     }
 
     /// Like [`Self::owner`].
     pub fn group(&self) -> Option<u32> {
-        match self
-            .header
-            .groupname()
-            .ok()
-            .flatten()
-            .filter(|name| !name.is_empty())
-        {
-            Some(name) => accounts::group_id(name).ok(),
-            None => self.header.gid().ok()?.try_into().ok(),
+        match self.header.groupname() {
+            Ok(Some(name)) if !name.is_empty() => accounts::group_id(name).ok(),
+            _ => self.header.gid().ok()?.try_into().ok(),
         }
     }
 

@@ -10,8 +10,11 @@ use bunraku_system::{Access, Place, Replacement, Status, sync_folder};
 enum Item {
     Folder(PathBuf),
     File(PathBuf),
-    /// With the former content, owner and mode.
-    Rewritten(PathBuf, Vec<u8>, Access),
+    Rewritten {
+        path: PathBuf,
+        old_content: Vec<u8>,
+        old_access: Access,
+    },
 }
 
 #[derive(Default)]
@@ -23,7 +26,7 @@ impl Made {
         if path.is_dir() {
             return Ok(());
         }
-        self.holder_of(path)?;
+        self.parents_of(path)?;
         // A kill must leave no folder with the wrong owner under the right name.
         let place = Place::open(path)?;
         let unfinished = place.sibling(".bunraku-folder")?;
@@ -37,9 +40,11 @@ impl Made {
         Ok(())
     }
 
-    pub fn holder_of(&mut self, path: &Path) -> Result<()> {
-        path.parent()
-            .map_or(Ok(()), |holder| self.folder(holder, Access::mode(0o755)))
+    pub fn parents_of(&mut self, path: &Path) -> Result<()> {
+        match path.parent() {
+            Some(holder) => self.folder(holder, Access::mode(0o755)),
+            None => Ok(()),
+        }
     }
 
     /// It is whole when it gets its name. `modified` is in seconds since 1970.
@@ -61,22 +66,26 @@ impl Made {
         let path = path
             .canonicalize()
             .map_err(|cause| Diagnostic::io("read", path, &cause))?;
-        let former = Status::of(&path)?.as_ref().map_or(access, Access::of);
+        let old_access = Status::of(&path)?.as_ref().map_or(access, Access::of);
         install(&path, &mut &new[..], access, SystemTime::now())?;
-        self.0.push(Item::Rewritten(path, old, former));
+        self.0.push(Item::Rewritten {
+            path,
+            old_content: old,
+            old_access,
+        });
         Ok(())
     }
 
     /// Waits until all the new names are on the disk.
     pub fn sync(&self) -> Result<()> {
         let holders = self.0.iter().filter_map(|item| {
-            let (Item::Folder(path) | Item::File(path) | Item::Rewritten(path, ..)) = item;
+            let (Item::Folder(path) | Item::File(path) | Item::Rewritten { path, .. }) = item;
             path.parent()
         });
-        holders
-            .collect::<Set<_>>()
-            .into_iter()
-            .try_for_each(sync_folder)
+        for holder in holders.collect::<Set<_>>() {
+            sync_folder(holder)?;
+        }
+        Ok(())
     }
 
     /// Says whether all of it went.
@@ -86,9 +95,11 @@ impl Made {
             is_undone &= match item {
                 Item::Folder(path) => std::fs::remove_dir(path).is_ok(),
                 Item::File(path) => std::fs::remove_file(path).is_ok(),
-                Item::Rewritten(path, old, access) => {
-                    install(&path, &mut &old[..], access, SystemTime::now()).is_ok()
-                }
+                Item::Rewritten {
+                    path,
+                    old_content,
+                    old_access,
+                } => install(&path, &mut &old_content[..], old_access, SystemTime::now()).is_ok(),
             };
         }
         is_undone

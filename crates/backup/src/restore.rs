@@ -187,7 +187,7 @@ impl Work<'_> {
 
     fn write_entry(&mut self, entry: &mut Entry<'_>, part: &Part) -> Result<()> {
         let path: PathBuf = part.path.iter().chain(&entry.inner).collect();
-        self.made.holder_of(&path)?;
+        self.made.parents_of(&path)?;
         let access = access_for(entry, &path, part.subject)?;
         if entry.is_folder {
             return self.made.folder(&path, access);

@@ -26,7 +26,7 @@ pub struct Edit<'a> {
     has_preamble: bool,
 }
 
-/// An editor would damage the others, or a part of them would end up outside the mark.
+/// An editor would damage a binary value, and a part of one with `]!` would end up outside its mark.
 fn is_editable(plain: &[u8]) -> bool {
     fits_a_mark(plain) && !plain.contains(&0) && std::str::from_utf8(plain).is_ok()
 }
@@ -102,8 +102,10 @@ impl<'a> Edit<'a> {
                 continue;
             };
             let Some(plain) = open.plain else {
-                // One that was in the file before is prose.
-                find(self.original, raw).ok_or_else(|| not_closed(raw, edited))?;
+                // A mark without its end is prose if the file had it before.
+                if find(self.original, raw).is_none() {
+                    return Err(not_closed(raw, edited));
+                }
                 result.extend(raw);
                 continue;
             };
@@ -119,7 +121,7 @@ impl<'a> Edit<'a> {
         Ok(Some(result))
     }
 
-    /// The file's own lines of that look stay.
+    /// Lines that look like the preamble stay if they are the file's own.
     fn without_preamble<'e>(&self, edited: &'e [u8]) -> &'e [u8] {
         let is_ours = |line: &&[u8]| {
             let is_own = || lines(&self.shown).any(|own| own == *line);

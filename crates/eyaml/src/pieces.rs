@@ -143,19 +143,24 @@ pub(crate) fn sealed_pieces(text: &[u8]) -> Vec<Piece<'_, Sealed>> {
         });
         let rest = rest.strip_prefix(b"]").filter(|_| !digits.is_empty())?;
         let base64 = String::from_utf8_lossy(digits).split_whitespace().collect();
-        Some((
-            Sealed {
-                method,
-                base64,
-                layout,
-            },
-            rest,
-        ))
+        let sealed = Sealed {
+            method,
+            base64,
+            layout,
+        };
+        Some((sealed, rest))
     })
 }
 
-/// The number and method of `DEC(number)::METHOD[`, and what follows.
-fn open_head(text: &[u8]) -> Option<(Option<usize>, String, &[u8])> {
+/// `DEC(number)::METHOD[`.
+struct OpenHead<'a> {
+    number: Option<usize>,
+    method: String,
+    /// What follows it.
+    rest: &'a [u8],
+}
+
+fn open_head(text: &[u8]) -> Option<OpenHead<'_>> {
     let mut rest = text.strip_prefix(b"DEC")?;
     let mut number = None;
     if let Some(inside) = rest.strip_prefix(b"(") {
@@ -164,28 +169,31 @@ fn open_head(text: &[u8]) -> Option<(Option<usize>, String, &[u8])> {
         rest = after.strip_prefix(b")")?;
     }
     let (method, rest) = method_before(rest.strip_prefix(b"::")?, b"[")?;
-    Some((number, method, rest))
+    Some(OpenHead {
+        number,
+        method,
+        rest,
+    })
 }
 
 /// A mark that is not closed reaches to the end of its line.
 pub(crate) fn open_pieces(text: &[u8]) -> Vec<Piece<'_, Open<'_>>> {
     split(text, |text, layout| {
-        let (number, method, inside) = open_head(text)?;
+        let head = open_head(text)?;
+        let inside = head.rest;
         let plain = find(inside, OPEN_END).map(|end| &inside[..end]);
         let plain = plain.filter(|plain| fits_a_mark(plain));
         let rest = match plain {
             Some(plain) => &inside[plain.len() + OPEN_END.len()..],
             None => span(inside, |byte| *byte != b'\n').1,
         };
-        Some((
-            Open {
-                number,
-                method,
-                plain,
-                layout,
-            },
-            rest,
-        ))
+        let open = Open {
+            number: head.number,
+            method: head.method,
+            plain,
+            layout,
+        };
+        Some((open, rest))
     })
 }
 

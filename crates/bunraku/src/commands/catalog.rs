@@ -29,7 +29,8 @@ enum Action {
     Compile {
         /// The node's name; by default the setting certname
         node: Option<String>,
-        /// The node's facts, as JSON or YAML; by default those that the server last got from it, or else this machine's
+        /// The node's facts, as JSON or YAML; by default those that the server last got from it, or
+        /// else this machine's
         #[arg(long, value_name = "FILE")]
         facts: Option<PathBuf>,
         /// Then compile it this many times more, as a server would, and say what each takes

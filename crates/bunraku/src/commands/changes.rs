@@ -93,7 +93,8 @@ fn as_text(change: &Change) -> String {
         change.resource_type, change.resource_title
     ));
     let time = shown::time(Some(change.last));
-    let (kind, nodes) = (change.kind.name(), count_of_nodes(change.count));
+    let kind = change.kind.name();
+    let nodes = count_of_nodes(change.count);
     let mut text = format!("{time}  {kind:8}  {resource} on {nodes}\n");
     let details = [
         change

@@ -49,7 +49,7 @@ pub struct Facter {
     version: bool,
     /// Facter's switches that change nothing here
     #[arg(long = "color", hide = true)]
-    #[arg(aliases = ["no-color", "no_color",  "sequential", "trace"])]
+    #[arg(aliases = ["no-color", "no_color", "sequential", "trace"])]
     without_effect: bool,
 }
 

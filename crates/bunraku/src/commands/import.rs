@@ -13,7 +13,7 @@ use bunraku_store::import::{self, Imported};
 use super::{Invocation, Subcommand};
 
 const EXAMPLE: &str = "Example: bunraku import https://puppetdb.example.com:8081";
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
@@ -71,7 +71,7 @@ impl Subcommand for Import {
 /// On its plain port, a PuppetDB needs no certificate.
 fn client(settings: &Settings, url: String) -> PuppetDb {
     let is_plain = url.starts_with("http://");
-    let mut client = bunraku_store::client(settings, vec![url], PATIENCE);
+    let mut client = bunraku_store::client(settings, vec![url], TIMEOUT);
     if is_plain {
         client.cacert = None;
         client.identity = None;

@@ -11,7 +11,7 @@ use crate::output::{Format, RenderAs};
 const EXAMPLE: &str = r#"On another machine, name the server with --server.
 
 Example: bunraku query 'inventory[certname] { facts.os.family = "Debian" }'"#;
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
@@ -30,16 +30,10 @@ impl Subcommand for Query {
     fn run(self, cx: &mut Invocation) -> Result<u8> {
         let query = self.query.into();
         let rows = if cx.settings.is_flag(keys::SERVER) {
-            let (host, port) = (
-                cx.settings.get(keys::SERVER),
-                cx.settings.port(keys::PUPPETDB_PORT)?,
-            );
-            bunraku_store::client(
-                &cx.settings,
-                vec![format!("https://{host}:{port}")],
-                PATIENCE,
-            )
-            .query(&query)?
+            let host = cx.settings.get(keys::SERVER);
+            let port = cx.settings.port(keys::PUPPETDB_PORT)?;
+            let urls = vec![format!("https://{host}:{port}")];
+            bunraku_store::client(&cx.settings, urls, TIMEOUT).query(&query)?
         } else {
             cx.server_store()?.query(&query)?
         };

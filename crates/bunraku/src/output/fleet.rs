@@ -1,6 +1,7 @@
 //! What `status`, `changes` and `node` have in common: tables, times, nodes and failures.
 
 use bunraku_base::Result;
+use bunraku_base::text::counted;
 use bunraku_store::fleet::{Cause, NodeSummary};
 use bunraku_store::timestamp_text;
 use bunraku_value::{Hash, Value, hash, json};
@@ -33,7 +34,7 @@ pub fn table<const WIDTH: usize>(indent: &str, rows: &[[String; WIDTH]]) -> Stri
 
 /// `1 node`, `2 nodes`.
 pub fn count_of_nodes(count: usize) -> String {
-    format!("{count} node{}", if count == 1 { "" } else { "s" })
+    counted(count, "node")
 }
 
 /// `a, b and 3 more`.

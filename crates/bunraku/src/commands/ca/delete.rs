@@ -1,5 +1,6 @@
 //! `ca delete`.
 
+use bunraku_base::text::counted;
 use bunraku_base::{Log, Result, error};
 use bunraku_server::ca::{State, Status};
 
@@ -42,8 +43,7 @@ impl Delete {
                     .warn(error!("the CA has no certificate for '{shown}'"));
             }
         }
-        let plural = if count == 1 { "" } else { "s" };
-        cx.notice(format_args!("{count} certificate{plural} deleted."));
+        cx.notice(format_args!("{} deleted.", counted(count, "certificate")));
         Ok(if count < names.len() {
             NOTHING_TO_DO
         } else {
