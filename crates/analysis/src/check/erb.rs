@@ -40,7 +40,7 @@ pub(super) fn check(project: &Project, files: &[&File], config: &Config) -> Repo
         }
     };
     for (file, fault) in doubtful.iter().zip(faults) {
-        let Some((span, message)) = fault else {
+        let Some(Fault { span, message }) = fault else {
             continue;
         };
         let finding = Finding::new(&RULE, &file.source, span, message);
@@ -51,11 +51,14 @@ pub(super) fn check(project: &Project, files: &[&File], config: &Config) -> Repo
     report
 }
 
-/// The place and the message of a template's first fault, if it has one.
-type Fault = Option<(Span, String)>;
+/// What is wrong in a template.
+struct Fault {
+    span: Span,
+    message: String,
+}
 
 /// Gives all the templates to one Ruby, which answers with a line for each. `None` if that fails.
-fn ask_ruby(project: &Project, files: &[&File]) -> Option<Vec<Fault>> {
+fn ask_ruby(project: &Project, files: &[&File]) -> Option<Vec<Option<Fault>>> {
     let ruby = bunraku_ruby::find_ruby(project.environment.options.ruby.as_deref())?;
     let texts: Vec<_> = files
         .iter()
@@ -89,10 +92,8 @@ fn ask_ruby(project: &Project, files: &[&File]) -> Option<Vec<Fault>> {
         }
         let last = template.lines().count() as u32;
         let span = span_in_line(&file.source, line.parse().unwrap_or(1).min(last), "");
-        Some((
-            span,
-            format!("the Ruby of this template is not valid: {message}"),
-        ))
+        let message = format!("the Ruby of this template is not valid: {message}");
+        Some(Fault { span, message })
     });
     Some(faults.collect())
 }
@@ -125,14 +126,15 @@ fn code_of(template: &str) -> String {
 }
 
 /// The first block or bracket that is not closed, or closer that closes nothing.
-fn unbalanced(template: &str) -> Fault {
+fn unbalanced(template: &str) -> Option<Fault> {
     let code = code_of(template);
     let place = Outline::read(&code).unbalanced?;
     let message = match template.get(place.clone())? {
         word @ ("end" | ")" | "]" | "}") => format!("this '{word}' closes nothing"),
         word => format!("this '{word}' is never closed"),
     };
-    Some((Span::new(place.start, place.end), message))
+    let span = Span::new(place.start, place.end);
+    Some(Fault { span, message })
 }
 
 #[cfg(test)]
@@ -152,7 +154,7 @@ mod tests {
             ("<% end %>", Some("this 'end' closes nothing")),
         ] {
             assert_eq!(
-                unbalanced(template).map(|(_, message)| message).as_deref(),
+                unbalanced(template).map(|fault| fault.message).as_deref(),
                 expected,
                 "{template}"
             );

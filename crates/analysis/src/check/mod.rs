@@ -12,6 +12,7 @@ mod finding;
 mod output;
 mod rules;
 mod scope;
+mod shape;
 
 use std::path::{Path, PathBuf};
 

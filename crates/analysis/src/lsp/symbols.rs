@@ -10,6 +10,7 @@ use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Parameter}
 use super::cursor::Cursor;
 use crate::docstring::{Docstring, Tag};
 use crate::expressions::{assignments, walk, written};
+use crate::project::layout::normalized;
 use crate::project::{Content, File, Project, Role, Space, Target, variables_of};
 use crate::reference::{self, Item};
 use crate::tokens::Kind;
@@ -127,7 +128,7 @@ fn end_of(parameter: &Parameter) -> u32 {
 
 /// A plugin's source, and what it says of itself.
 fn plugin(path: &Path) -> Option<(Arc<Source>, Option<Item>)> {
-    let source = Source::read(&crate::project::layout::normalized(path)).ok()?;
+    let source = Source::read(&normalized(path)).ok()?;
     let item = reference::of_ruby(&source).into_iter().next();
     Some((source, item))
 }
@@ -164,7 +165,7 @@ fn of_resource_type(target: &Target<'_>) -> Symbol {
             place: None,
             description: described(native.name, &[native.summary]),
         },
-        Target::Plugin(_, path, _) => of_plugin(path).unwrap_or_default(),
+        Target::Plugin { file, .. } => of_plugin(file).unwrap_or_default(),
         Target::Template(..) => Symbol::default(),
     }
 }
@@ -317,7 +318,7 @@ impl<'t> Attributes<'t> {
             _ => Docstring::default(),
         };
         let plugin = match target {
-            Target::Plugin(_, path, _) => plugin(path),
+            Target::Plugin { file, .. } => plugin(file),
             _ => None,
         };
         Self {
@@ -351,7 +352,7 @@ impl<'t> Attributes<'t> {
                     description: summary.unwrap_or_default().into(),
                 };
             }
-            Target::Plugin(_, _, declared) => {
+            Target::Plugin { declared, .. } => {
                 let Some((source, _)) = &self.plugin else {
                     return Symbol::default();
                 };

@@ -18,8 +18,12 @@ pub(crate) enum Target<'p> {
     Code(&'p Definition),
     /// A built-in resource type.
     Native(&'static Description),
-    /// A module's Ruby type: its name, its file and what the file declares.
-    Plugin(Str, PathBuf, Arc<PluginType>),
+    /// A module's Ruby type.
+    Plugin {
+        name: Str,
+        file: PathBuf,
+        declared: Arc<PluginType>,
+    },
     /// An EPP template that has a parameter tag.
     Template(&'p File, &'p [Parameter]),
 }
@@ -29,7 +33,7 @@ impl<'p> Target<'p> {
         match self {
             Self::Code(definition) => &definition.parameters,
             Self::Template(_, parameters) => parameters,
-            Self::Native(_) | Self::Plugin(..) => &[],
+            Self::Native(_) | Self::Plugin { .. } => &[],
         }
     }
 
@@ -55,8 +59,8 @@ impl<'p> Target<'p> {
                     .iter()
                     .map(|attribute| attribute.name),
             ),
-            Self::Plugin(_, _, plugin) => {
-                names.extend(plugin.attributes.iter().map(|(name, _)| name.as_str()))
+            Self::Plugin { declared, .. } => {
+                names.extend(declared.attributes.iter().map(|(name, _)| name.as_str()))
             }
         }
         let common: Vec<_> = ["name"]
@@ -81,7 +85,7 @@ impl<'p> Target<'p> {
                 format!("the {} '{}'", definition.kind.noun(), definition.name)
             }
             Self::Native(description) => format!("the resource type '{}'", description.name),
-            Self::Plugin(name, ..) => format!("the resource type '{name}'"),
+            Self::Plugin { name, .. } => format!("the resource type '{name}'"),
             Self::Template(file, _) => {
                 format!(
                     "the template '{}'",
@@ -123,20 +127,24 @@ impl Project {
             .modules()
             .plugin(&[PluginKind::ResourceType], name)?;
         let known = self.plugin_types.read().get(name).cloned();
-        let plugin = known.unwrap_or_else(|| {
+        let declared = known.unwrap_or_else(|| {
             let text = std::fs::read_to_string(&path).unwrap_or_default();
             let read = Arc::new(PluginType::read(&text));
             self.plugin_types.write().insert(name.clone(), read.clone());
             read
         });
-        Some(Target::Plugin(name.clone(), path, plugin))
+        Some(Target::Plugin {
+            name: name.clone(),
+            file: path,
+            declared,
+        })
     }
 
     /// That of a built-in resource type, or of the twin of a module's.
     pub fn description(&self, target: &Target<'_>) -> Option<&'static Description> {
         match target {
             Target::Native(description) => Some(description),
-            Target::Plugin(name, ..) => self.environment.description(name),
+            Target::Plugin { name, .. } => self.environment.description(name),
             Target::Code(_) | Target::Template(..) => None,
         }
     }

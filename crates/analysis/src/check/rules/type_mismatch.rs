@@ -6,8 +6,8 @@ use bunraku_value::{Type, TypeKind, Value};
 
 use super::{Context, Declaration, ERROR, Entry, Rule};
 use crate::check::declarations::Manner;
+use crate::check::shape::Shape;
 use crate::expressions::{constant, outcomes};
-use crate::project::alternatives;
 
 pub(super) const RULE: Rule = Rule {
     code: "type-mismatch",
@@ -109,58 +109,34 @@ fn compare(
     subject: &dyn Fn() -> String,
 ) {
     for outcome in outcomes(expr) {
+        if matches!(outcome.kind, ExprKind::Undef) && undef == Undef::IsAbsent {
+            continue;
+        }
         let literal = constant(outcome, &mut |_| None);
-        let shape = match shape_of(outcome) {
-            _ if matches!(outcome.kind, ExprKind::Undef) && undef == Undef::IsAbsent => continue,
-            Some(shape) => shape,
-            None if literal.is_some() => "",
-            None => continue,
-        };
+        let shape = Shape::of(outcome);
+        if literal.is_none() && shape.is_none() {
+            continue;
+        }
         let Some(wanted) = wanted(context, parameter) else {
             return;
         };
-        match literal.map(|value| wanted.check(&value, subject())) {
-            Some(Err(error)) => context
-                .report(outcome.span, error.message().to_owned())
-                .hints_of(&error),
-            None if !may_take(&wanted, shape) => {
-                context.report(
-                    outcome.span,
-                    format!("{} must be {wanted}, not {}", subject(), one(shape)),
-                );
+        if let Some(value) = literal {
+            if let Err(error) = wanted.check(&value, subject()) {
+                context
+                    .report(outcome.span, error.message().to_owned())
+                    .hints_of(&error);
             }
-            _ => {}
+        } else if let Some(shape) = shape
+            && !shape.may_fit(&wanted)
+        {
+            let message = format!("{} must be {wanted}, not {}", subject(), shape.described());
+            context.report(outcome.span, message);
         }
     }
 }
 
-/// The name of the type that the expression has, whatever its parts are.
-pub(super) fn shape_of(expr: &Expr) -> Option<&'static str> {
-    match expr.kind {
-        ExprKind::Interpolated(_) => Some("String"),
-        ExprKind::Array(_) => Some("Array"),
-        ExprKind::Hash(_) => Some("Hash"),
-        _ => None,
-    }
-}
-
-/// Whether some `String`, `Array` or `Hash` could be an instance.
-pub(super) fn may_take(wanted: &Type, shape: &str) -> bool {
-    alternatives(wanted).into_iter().any(|kind| match kind {
-        TypeKind::Boolean(_)
-        | TypeKind::Integer(_)
-        | TypeKind::Float(_)
-        | TypeKind::Numeric(_)
-        | TypeKind::Sensitive(_) => false,
-        TypeKind::String(_) | TypeKind::Enum { .. } | TypeKind::Pattern(_) => shape == "String",
-        TypeKind::Array { .. } | TypeKind::Tuple(_) => shape == "Array",
-        TypeKind::Hash { .. } | TypeKind::Struct(_) => shape == "Hash",
-        _ => true,
-    })
-}
-
 /// "a String", "an Array".
-pub(super) fn one(type_name: &str) -> String {
+fn with_article(type_name: &str) -> String {
     let article = if type_name.starts_with(['A', 'I']) {
         "an"
     } else {
@@ -198,7 +174,7 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     };
     let is_computed = match value.as_str() {
         Some(text) if text.contains("%{") && !text.contains("alias(") => {
-            may_take(&wanted, "String")
+            Shape::String.may_fit(&wanted)
         }
         _ => has_unknown_part(value),
     };
@@ -224,7 +200,7 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     let shown = part.described();
     let mut message = error.message().to_owned();
     if shown.starts_with("the ") {
-        message = message.replace(&shown, &one(part.type_name()));
+        message = message.replace(&shown, &with_article(part.type_name()));
     }
     let finding = match inner_line {
         Some(inner_line) => context.report_in_line(inner_line, "", message),

@@ -23,10 +23,12 @@ pass.",
 
 fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
     let target = &declaration.target;
-    let is_primitive = match target {
-        Target::Plugin(_, _, plugin) if plugin.is_open => return,
-        _ => matches!(target, Target::Native(_) | Target::Plugin(..)),
-    };
+    if let Target::Plugin { declared, .. } = target
+        && declared.is_open
+    {
+        return;
+    }
+    let is_primitive = matches!(target, Target::Native(_) | Target::Plugin { .. });
     let known = target.names();
     let noun = if is_primitive {
         "attribute"

@@ -32,12 +32,12 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let project = context.project;
     let name = call.name.as_str();
     let of_plans = || (project.setup.plan_library.builtins)().map(|builtin| builtin.name);
+    // PuppetDB's package gives `puppetdb_query` to the server.
     let exists = project.builtins.contains_key(name)
-    || project.plugins.functions.contains(name)
-    || project.definition(Space::Function, name).is_some()
-    // PuppetDB's package gives this one to the server.
-    || name == "puppetdb_query"
-    || (may_be_for_plans(context) && of_plans().any(|known| known == name));
+        || project.plugins.functions.contains(name)
+        || project.definition(Space::Function, name).is_some()
+        || name == "puppetdb_query"
+        || (may_be_for_plans(context) && of_plans().any(|known| known == name));
     if exists || may_be_member(context, call) {
         return;
     }

@@ -62,11 +62,11 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
 /// The known name that `$::name` is surely a typing mistake for. Any other name may come from a
 /// classifier or an external fact.
 fn misspelt_global<'c>(context: &'c Context<'_>, name: &str) -> Option<&'c str> {
+    // `role` and `roles` are often both in use, so an `s` at the end is no slip.
     if let Some(near) = names::nearest(name, globals(context))
-    && name.len() > 5
-    && is_slip(name, near)
-    // `role` and `roles` are often both in use.
-    && name.trim_end_matches('s') != near.trim_end_matches('s')
+        && name.len() > 5
+        && is_slip(name, near)
+        && name.trim_end_matches('s') != near.trim_end_matches('s')
     {
         return Some(near);
     }

@@ -4,10 +4,10 @@ use bunraku_compiler::function::{self, Signature};
 use bunraku_syntax::ast::{Call, Expr, ExprKind};
 use bunraku_value::{Type, TypeKind, Value};
 
-use super::type_mismatch::{may_take, one, shape_of};
 use super::unknown_function::may_be_member;
 use super::{Context, ERROR, Rule};
 use crate::check::declarations::includes_classes;
+use crate::check::shape::Shape;
 use crate::expressions::{constant, flattened, has_splat};
 use crate::project::{Space, alternatives};
 
@@ -31,8 +31,7 @@ let pass.",
 /// What is known of an argument.
 enum Argument {
     Literal(Value),
-    /// The name of its type.
-    Shape(&'static str),
+    Shape(Shape),
     Unknown,
 }
 
@@ -42,7 +41,7 @@ impl function::Argument for Argument {
         match self {
             Self::Literal(value) => value.fits(wanted),
             Self::Shape(shape) => {
-                may_take(wanted, shape) && !alternatives(wanted).iter().all(is_no_data)
+                shape.may_fit(wanted) && !alternatives(wanted).iter().all(is_no_data)
             }
             Self::Unknown => true,
         }
@@ -51,7 +50,7 @@ impl function::Argument for Argument {
     fn mismatch(&self, name: &str, wanted: &Type) -> String {
         match self {
             Self::Literal(value) => function::Argument::mismatch(value, name, wanted),
-            Self::Shape(shape) => format!("${name} must be {wanted}, not {}", one(shape)),
+            Self::Shape(shape) => format!("${name} must be {wanted}, not {}", shape.described()),
             Self::Unknown => String::new(),
         }
     }
@@ -79,7 +78,7 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         let literal = constant(argument, &mut |part| {
             project.data_type(part).map(Value::Type)
         });
-        match (literal, shape_of(argument)) {
+        match (literal, Shape::of(argument)) {
             (Some(value), _) => Argument::Literal(value),
             (None, Some(shape)) => Argument::Shape(shape),
             (None, None) => Argument::Unknown,

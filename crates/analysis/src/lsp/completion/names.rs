@@ -15,7 +15,7 @@ pub(super) fn at(cursor: &Cursor<'_>, range: Range) -> Vec<CompletionItem> {
     let last_letter = cursor.file.source.text()[..cursor.offset]
         .chars()
         .next_back();
-    let (is_lower, is_upper) = match cursor.kind(cursor.index) {
+    let (may_be_lower_case, may_be_capitalized) = match cursor.kind(cursor.index) {
         _ if matches!(role, Role::Erb | Role::Hierarchy | Role::Metadata) => return Vec::new(),
         Some(Kind::Word | Kind::Keyword) if cursor.is_on_token => (true, false),
         Some(Kind::TypeName) if cursor.is_on_token => (false, true),
@@ -26,16 +26,16 @@ pub(super) fn at(cursor: &Cursor<'_>, range: Range) -> Vec<CompletionItem> {
         _ => (true, true),
     };
     let mut offered = Vec::new();
-    if is_lower {
+    if may_be_lower_case {
         offered.extend(functions(cursor, range));
     }
     if cursor.before(1) == "." {
         return offered;
     }
-    if is_lower && cursor.before(1) != "=>" {
+    if may_be_lower_case && cursor.before(1) != "=>" {
         offered.extend(items(resource_types(project), ItemKind::Struct, range));
     }
-    if is_upper {
+    if may_be_capitalized {
         let aliases = project
             .definitions(Space::Alias)
             .map(|alias| alias.name.to_string());

@@ -51,13 +51,14 @@ pub(super) fn modern(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Ite
         .retain(|tag| !["param", "return", "overload"].contains(&tag.kind.as_str()));
     // With one signature, the function and the signature share one comment.
     if item.signatures.len() < 2 {
-        let only = item
+        let mut only = item
             .signatures
             .pop()
             .unwrap_or_else(|| Signature::new(&item.name, Docstring::default()));
         item.doc.tags.extend(only.doc.tags.iter().cloned());
         item.defaults.clone_from(&only.defaults);
-        item.signatures.push_mut(only).doc = item.doc.clone();
+        only.doc = item.doc.clone();
+        item.signatures.push(only);
     }
     item
 }
