@@ -71,11 +71,11 @@ impl Rules {
         rules.sort_by(|a, b| (a.order, &a.name).cmp(&(b.order, &b.name)));
         // No auth.conf of Puppet Server knows this route.
         let path = Path::Pattern(Regex::new("^/bunraku/v1/disabled/([^/]+)$")?);
-        let own_word = Rule {
+        let only_itself = Rule {
             allowed: vec![Who::Name("$1".into())],
             ..Rule::new("only the node itself", path)
         };
-        rules.insert(0, own_word);
+        rules.insert(0, only_itself);
         let monitors = settings.get(keys::METRICS_ALLOW);
         if !monitors.is_empty() {
             let allowed = monitors

@@ -153,15 +153,13 @@ fn who(entry: &Value) -> Result<Who> {
 }
 
 pub(super) fn name(text: &str) -> Result<Who> {
-    Ok(
-        match text
-            .strip_prefix('/')
-            .and_then(|rest| rest.strip_suffix('/'))
-        {
-            Some(pattern) => Who::Pattern(Regex::new(pattern)?),
-            None if text == "*" => Who::Anyone,
-            None if text.starts_with("*.") => Who::Domain(text[1..].into()),
-            None => Who::Name(text.into()),
-        },
-    )
+    let pattern = text
+        .strip_prefix('/')
+        .and_then(|rest| rest.strip_suffix('/'));
+    Ok(match pattern {
+        Some(pattern) => Who::Pattern(Regex::new(pattern)?),
+        None if text == "*" => Who::Anyone,
+        None if text.starts_with("*.") => Who::Domain(text[1..].into()),
+        None => Who::Name(text.into()),
+    })
 }

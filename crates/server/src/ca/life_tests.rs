@@ -176,7 +176,11 @@ fn a_deleted_certificate_can_still_be_revoked() {
 fn pruning_drops_only_what_was_asked_for() {
     with_ca("", |authority, settings| {
         let nodes = ["a", "b", "c", "d"].map(|name| enrol(authority, name));
-        let (mut lists, place, issuer) = authority.own_list().unwrap();
+        let lists::ChainLists {
+            mut lists,
+            place,
+            issuer,
+        } = authority.chain_lists().unwrap();
         lists[place] = lists::next_list(&issuer, None, &[2, 3, 4, 5, 5, 99]).unwrap();
         let writer = authority.files.writer().unwrap();
         authority.save_lists(&writer, &lists).unwrap();
@@ -186,7 +190,10 @@ fn pruning_drops_only_what_was_asked_for() {
         writer.add_to_inventory(2, &ended).unwrap();
         drop(writer);
 
-        let prune = |wanted| authority.prune(&wanted).unwrap();
+        let prune = |wanted| {
+            let Pruned { before, after } = authority.prune(&wanted).unwrap();
+            (before, after)
+        };
         assert_eq!(prune(Prune::default()), (6, 5));
         assert_eq!(
             prune(Prune {

@@ -30,6 +30,14 @@ pub(super) fn next_list(
     issuer.list(former, serials, validity_after(former))
 }
 
+/// The revocation lists of the CA's chain, with what it needs to replace its own.
+pub(super) struct ChainLists {
+    pub lists: Vec<RevocationList>,
+    /// The place of the CA's own list in `lists`.
+    pub place: usize,
+    pub issuer: Issuer,
+}
+
 impl Authority<'_> {
     /// Its own, and those of the authorities above it.
     pub fn lists(&self) -> Result<Vec<RevocationList>> {
@@ -45,8 +53,7 @@ impl Authority<'_> {
         writer.write(keys::HOSTCRL, &text)
     }
 
-    /// All lists, the place of its own among them, and its signer.
-    pub(super) fn own_list(&self) -> Result<(Vec<RevocationList>, usize, Issuer)> {
+    pub(super) fn chain_lists(&self) -> Result<ChainLists> {
         let (own, issuer) = self.signer(&self.settings.get(keys::CAKEY))?;
         let lists = self.lists()?;
         let Some(place) = lists.iter().position(|list| list.issuer == own.subject) else {
@@ -55,11 +62,15 @@ impl Authority<'_> {
                 self.settings.get(keys::CACRL).display()
             );
         };
-        Ok((lists, place, issuer))
+        Ok(ChainLists {
+            lists,
+            place,
+            issuer,
+        })
     }
 
     pub(super) fn revoked_serials(&self) -> Result<Set<String>> {
-        let (lists, place, _) = self.own_list()?;
+        let ChainLists { lists, place, .. } = self.chain_lists()?;
         lists[place].serials()
     }
 
@@ -67,7 +78,11 @@ impl Authority<'_> {
     /// The server's own is replaced first, since no agent would talk to it otherwise.
     pub fn revoke(&self, name: &str) -> Result<(), Refusal> {
         let writer = self.files.writer()?;
-        let (mut lists, place, issuer) = self.own_list()?;
+        let ChainLists {
+            mut lists,
+            place,
+            issuer,
+        } = self.chain_lists()?;
         let mut revoked = lists[place].serials()?;
         let own = self.own_certificate().filter(|own| own.name == name);
         let current = self.files.certificate(name)?;
@@ -86,11 +101,12 @@ impl Authority<'_> {
         }
         serials.retain(|serial| revoked.insert(serial.to_string()));
         if serials.is_empty() && current.is_none() && own.is_none() {
-            let waiting = self
-                .files
-                .request(name)?
-                .map(|_| error!("{name} has only a request, so nothing to revoke"));
-            return Err(waiting.map_or_else(|| unknown(name), Refusal::Conflict));
+            return Err(match self.files.request(name)? {
+                Some(_) => {
+                    Refusal::Conflict(error!("{name} has only a request, so nothing to revoke"))
+                }
+                None => unknown(name),
+            });
         }
         if let Some(own) = own {
             self.replace_own_key(&writer, &own)?;
@@ -134,7 +150,11 @@ impl Authority<'_> {
     /// Takes newer lists of the authorities above it.
     pub fn update_lists(&self, pem: &str) -> Result<(), Refusal> {
         let writer = self.files.writer()?;
-        let (mut lists, own, _) = self.own_list()?;
+        let ChainLists {
+            mut lists,
+            place: own,
+            ..
+        } = self.chain_lists()?;
         let authorities = self.authorities()?;
         for new in RevocationList::all_from_pem(pem).map_err(Refusal::Conflict)? {
             if !authorities

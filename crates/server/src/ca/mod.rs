@@ -31,7 +31,7 @@ use jiff::Timestamp;
 
 use self::files::{Files, Writer};
 pub use self::import::Import;
-pub use self::prune::Prune;
+pub use self::prune::{Prune, Pruned};
 pub use self::setup::{Generate, IdentityFiles};
 pub use self::status::{State, Status, time_text};
 
@@ -218,11 +218,12 @@ impl<'a> Authority<'a> {
     pub fn sign(&self, name: &str, ttl: Option<Duration>) -> Result<(), Refusal> {
         let writer = self.files.writer()?;
         let Some(request) = self.files.request(name)? else {
-            let signed = self
-                .files
-                .certificate(name)?
-                .map(|_| error!("{name} has a certificate, and no request that waits"));
-            return Err(signed.map_or_else(|| unknown(name), Refusal::Conflict));
+            return Err(match self.files.certificate(name)? {
+                Some(_) => Refusal::Conflict(error!(
+                    "{name} has a certificate, and no request that waits"
+                )),
+                None => unknown(name),
+            });
         };
         let claims = policy::claims_of(name, &request).map_err(Refusal::Conflict)?;
         policy::check_claims(self.settings, &claims).map_err(Refusal::Conflict)?;

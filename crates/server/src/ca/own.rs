@@ -114,7 +114,8 @@ impl Authority<'_> {
             return Ok(());
         }
         if !own.belongs_to(&Source::read_with(&next, PrivateKey::from_pem)?) {
-            return remove_if_present(&next).map(drop);
+            remove_if_present(&next)?;
+            return Ok(());
         }
         let path = self.settings.get(keys::HOSTPRIVKEY);
         std::fs::rename(&next, &path).map_err(|cause| Diagnostic::io("replace", &path, &cause))?;

@@ -24,7 +24,7 @@ pub(super) fn check_name(name: &str) -> Result<()> {
         let error = error!("'{}' cannot be the name of a node", name.escape_debug());
         return Err(error.hint(
             "use printable ASCII in lower case, without spaces, '/' or '*', \
- and start with no '.' or '-'",
+             and start with no '.' or '-'",
         ));
     }
     if name == "ca" {
@@ -76,7 +76,7 @@ pub(super) fn check_claims(settings: &Settings, claims: &Claims) -> Result<()> {
             );
             return Err(error.hint(
                 "if it may have them, sign it with \
- 'bunraku ca sign --allow_authorization_extensions'",
+                 'bunraku ca sign --allow_authorization_extensions'",
             ));
         }
     }

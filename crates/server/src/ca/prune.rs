@@ -3,7 +3,7 @@
 use bunraku_base::{Result, Set};
 use jiff::Timestamp;
 
-use super::lists::validity_after;
+use super::lists::{ChainLists, validity_after};
 use super::{Authority, time_text};
 
 /// Which entries go, besides repeated ones.
@@ -17,11 +17,20 @@ pub struct Prune {
     pub names: Vec<String>,
 }
 
+/// How many entries the list has had, and has now.
+pub struct Pruned {
+    pub before: usize,
+    pub after: usize,
+}
+
 impl Authority<'_> {
-    /// Gives the number of entries before and after.
-    pub fn prune(&self, wanted: &Prune) -> Result<(usize, usize)> {
+    pub fn prune(&self, wanted: &Prune) -> Result<Pruned> {
         let writer = self.files.writer()?;
-        let (mut lists, place, issuer) = self.own_list()?;
+        let ChainLists {
+            mut lists,
+            place,
+            issuer,
+        } = self.chain_lists()?;
         let former = &lists[place];
         let mut dropped: Set<String> = wanted.serials.iter().map(u128::to_string).collect();
         if wanted.expired {
@@ -40,7 +49,7 @@ impl Authority<'_> {
             lists[place] = next;
             self.save_lists(&writer, &lists)?;
         }
-        Ok((before, after))
+        Ok(Pruned { before, after })
     }
 
     /// In decimal, the oldest first.
@@ -57,18 +66,23 @@ impl Authority<'_> {
     /// A number that was given twice, as after a reset of `serial`, counts once both have expired.
     fn expired_serials(&self) -> Result<Set<String>> {
         let now = time_text(Timestamp::now());
-        let mut ends = Vec::new();
+        let mut expired = Set::default();
+        let mut valid = Set::default();
+        let mut note = |serial: String, has_expired: bool| {
+            if has_expired {
+                expired.insert(serial);
+            } else {
+                valid.insert(serial);
+            }
+        };
         for issued in self.files.inventory()? {
             let is_a_date = issued.end.starts_with(|first: char| first.is_ascii_digit());
-            ends.push((issued.serial.to_string(), is_a_date && issued.end < now));
+            note(issued.serial.to_string(), is_a_date && issued.end < now);
         }
         let statuses = self.certificate_statuses()?.into_iter();
         for signed in statuses.filter_map(|status| status.certificate) {
-            ends.push((signed.serial.clone(), signed.has_expired()));
+            note(signed.serial.clone(), signed.has_expired());
         }
-        let mut expired: Set<String> = ends.iter().map(|(serial, _)| serial.clone()).collect();
-        let valid = ends.iter().filter(|(_, has_expired)| !has_expired);
-        let valid: Set<&String> = valid.map(|(serial, _)| serial).collect();
         expired.retain(|serial| !valid.contains(serial));
         Ok(expired)
     }

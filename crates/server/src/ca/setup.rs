@@ -114,7 +114,7 @@ impl Authority<'_> {
                 let error = error!("a new CA is not made, since {} exists", path.display());
                 return Err(error.hint(
                     "every node would have to enrol again; if that is wanted, move cadir and \
-                                       ssldir away",
+                     ssldir away",
                 ));
             }
         }

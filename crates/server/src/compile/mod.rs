@@ -113,7 +113,7 @@ impl Server {
         if !is_code_id(&id) {
             bail!(
                 "code_id_command printed '{}', but an id has only letters, digits, \
- '-', '_', ':' and ';'",
+                 '-', '_', ':' and ';'",
                 id.escape_debug()
             );
         }

@@ -13,7 +13,7 @@ pub(super) fn folder(settings: &Settings, name: &str, node: Option<&str>) -> Res
         let error = error!("the server has no mount '{}'", name.escape_debug());
         return Err(error.hint(
             "a module's file is puppet:///modules/MODULE/FILE; \
-                               other mounts come from fileserver.conf",
+             other mounts come from fileserver.conf",
         ));
     };
     let node = node.unwrap_or_default();
@@ -35,7 +35,7 @@ pub(super) fn folder(settings: &Settings, name: &str, node: Option<&str>) -> Res
         if part.is_empty() || part.starts_with('.') || part.contains('/') {
             bail!(
                 "the mount '{name}' needs %{letter}, which the name in the client's certificate \
-                   does not give"
+                 does not give"
             );
         }
         path.extend([part, &piece[1..]]);

@@ -77,15 +77,24 @@ impl Budget {
 
 pub(super) enum Outgoing {
     Bytes(Option<Bytes>),
-    /// With the bytes that are left, and room for the next of them.
-    File(tokio::fs::File, u64, Vec<u8>),
+    File {
+        file: tokio::fs::File,
+        /// How many bytes are still to be sent.
+        left: u64,
+        /// Where the next of them are read to.
+        room: Vec<u8>,
+    },
 }
 
 impl From<Content> for Outgoing {
     fn from(content: Content) -> Self {
         match content {
             Content::Bytes(bytes) => Self::Bytes(Some(bytes.into())),
-            Content::File(file, length) => Self::File(file.into(), length, Vec::new()),
+            Content::File(file, length) => Self::File {
+                file: file.into(),
+                left: length,
+                room: Vec::new(),
+            },
         }
     }
 }
@@ -100,17 +109,19 @@ impl Body for Outgoing {
     ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
         Poll::Ready(match self.get_mut() {
             Self::Bytes(bytes) => bytes.take().map(|bytes| Ok(Frame::data(bytes))),
-            Self::File(_, 0, _) => None,
-            Self::File(file, left, room) => {
+            Self::File { left: 0, .. } => None,
+            Self::File { file, left, room } => {
                 room.resize(CHUNK.min(*left) as usize, 0);
                 let mut buffer = ReadBuf::new(room);
                 ready!(Pin::new(file).poll_read(cx, &mut buffer))?;
-                *left -= buffer.filled().len() as u64;
-                // A file that has shrunk must break the connection, not pass for whole.
-                let read = Some(buffer.filled())
-                    .filter(|read| !read.is_empty())
-                    .ok_or(io::ErrorKind::UnexpectedEof.into());
-                Some(read.map(|read| Frame::data(Bytes::copy_from_slice(read))))
+                let read = buffer.filled();
+                *left -= read.len() as u64;
+                if read.is_empty() {
+                    // A file that has shrunk must break the connection, not pass for whole.
+                    Some(Err(io::ErrorKind::UnexpectedEof.into()))
+                } else {
+                    Some(Ok(Frame::data(Bytes::copy_from_slice(read))))
+                }
             }
         })
     }
@@ -118,7 +129,7 @@ impl Body for Outgoing {
     fn size_hint(&self) -> SizeHint {
         SizeHint::with_exact(match self {
             Self::Bytes(bytes) => bytes.as_ref().map_or(0, |bytes| bytes.len() as u64),
-            Self::File(_, left, _) => *left,
+            Self::File { left, .. } => *left,
         })
     }
 }

@@ -69,22 +69,15 @@ struct Port {
 /// The one with TLS, the plain one, or both, and that of PuppetDB's API.
 fn open_ports(server: &Server) -> Result<Vec<Port>> {
     let settings = &server.settings;
-    let kinds = [
-        (
-            true,
-            settings.get(keys::LISTEN_WITH_TLS),
-            keys::BINDADDRESS,
-            keys::LISTEN_PORT,
-        ),
-        (
-            false,
-            settings.is_set(keys::PLAIN_PORT),
-            keys::PLAIN_BINDADDRESS,
-            keys::PLAIN_PORT,
-        ),
-    ];
+    let mut wanted = Vec::new();
+    if settings.get(keys::LISTEN_WITH_TLS) {
+        wanted.push((true, keys::BINDADDRESS, keys::LISTEN_PORT));
+    }
+    if settings.is_set(keys::PLAIN_PORT) {
+        wanted.push((false, keys::PLAIN_BINDADDRESS, keys::PLAIN_PORT));
+    }
     let mut ports = Vec::new();
-    for (has_tls, _, host, port) in kinds.into_iter().filter(|(_, is_on, ..)| *is_on) {
+    for (has_tls, host, port) in wanted {
         let listener =
             bind(settings.get(host).as_deref(), settings.port(port)?).map_err(|error| {
                 error.hint(format!(
@@ -280,7 +273,8 @@ pub(super) async fn converse(
         Ok(Ok(stream)) => stream,
         Ok(Err((cause, mut socket))) => {
             if let Some(refusal) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
-                let (address, reason) = (connection.address, tls::explain_to_server(refusal));
+                let address = connection.address;
+                let reason = tls::explain_to_server(refusal);
                 front
                     .server
                     .log

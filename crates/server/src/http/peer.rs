@@ -44,7 +44,8 @@ impl Peer {
             }
         };
         let is_verified = header("x-client-verify")? == Some("SUCCESS");
-        let (true, Some(name)) = (is_verified, header("x-client-dn")?.and_then(common_name)) else {
+        let name = header("x-client-dn")?.and_then(common_name);
+        let Some(name) = name.filter(|_| is_verified) else {
             return Ok(None);
         };
         let Some(encoded) = header("x-client-cert")?.filter(|text| !text.is_empty()) else {

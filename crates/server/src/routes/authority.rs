@@ -112,10 +112,9 @@ fn dated_file(server: &Server, request: &Request, file: Key<File>) -> Outcome {
         .metadata()
         .and_then(|file| file.modified())
         .map_err(failed)?;
+    let written = Timestamp::try_from(written).unwrap_or_default();
     // Rounded up, as the header has only seconds.
-    let written =
-        Timestamp::from_second(Timestamp::try_from(written).unwrap_or_default().as_second() + 1)
-            .unwrap_or_default();
+    let written = Timestamp::from_second(written.as_second() + 1).unwrap_or_default();
     if DateTimeParser::new()
         .parse_timestamp(request.header("if-modified-since"))
         .is_ok_and(|since| since >= written)
@@ -214,21 +213,18 @@ fn delete_status(server: &Server, request: &Request) -> Outcome {
     Ok(Response::empty(204))
 }
 
+fn parse_ttl(seconds: &Value) -> Result<Duration, Failure> {
+    match seconds.to_string().parse() {
+        Ok(seconds @ 1..) => Ok(Duration::from_secs(seconds)),
+        _ => Err(Failure::bad(error!("cert_ttl must be a number of seconds"))),
+    }
+}
+
 fn change_status(server: &Server, request: &Request) -> Outcome {
     let wish = request.json()?;
-    let seconds = wish.get("cert_ttl").map(|ttl| {
-        ttl.to_string()
-            .parse::<u64>()
-            .ok()
-            .filter(|seconds| *seconds > 0)
-    });
-    let seconds = seconds
-        .map(|ttl| ttl.ok_or_else(|| Failure::bad(error!("cert_ttl must be a number of seconds"))))
-        .transpose()?;
+    let ttl = wish.get("cert_ttl").map(parse_ttl).transpose()?;
     match wish.get("desired_state").and_then(Value::as_str) {
-        Some("signed") => server
-            .authority()
-            .sign(&request.key, seconds.map(Duration::from_secs))?,
+        Some("signed") => server.authority().sign(&request.key, ttl)?,
         Some("revoked") => server.authority().revoke(&request.key)?,
         _ => {
             return Err(Failure::bad(error!(
@@ -281,8 +277,9 @@ fn clean(server: &Server, request: &Request) -> Outcome {
     let mut lines = String::new();
     for name in names(request)? {
         let fate = match server.authority().clean(&name) {
+            Ok(_) => "cleaned",
             Err(Refusal::Unknown(_)) => "unknown",
-            other => other.map(|_| "cleaned")?,
+            Err(refusal) => return Err(refusal.into()),
         };
         lines += &format!("{}: {fate}\n", name.escape_debug());
     }
@@ -304,13 +301,13 @@ fn sign_each(server: &Server, names: Vec<String>) -> Outcome {
     let mut absent = Vec::<Value>::new();
     let mut refused = Vec::<Value>::new();
     for name in names {
-        match authority
-            .request(&name)?
-            .map(|_| authority.sign(&name, None))
-        {
-            None => absent.push(name.into()),
-            Some(Ok(())) => signed.push(name.into()),
-            Some(Err(refusal)) => {
+        if authority.request(&name)?.is_none() {
+            absent.push(name.into());
+            continue;
+        }
+        match authority.sign(&name, None) {
+            Ok(()) => signed.push(name.into()),
+            Err(refusal) => {
                 server.log.warn(refusal.into());
                 refused.push(name.into());
             }

@@ -82,33 +82,25 @@ fn classes_in(file: &Path) -> Result<Value> {
             .unwrap_or_default()
             .to_owned()
     };
-    let parameter = |Parameter {
-                         name,
-                         data_type,
-                         default,
-                         ..
-                     }: &Parameter|
-     -> Hash {
-        let known = [
-            ("name", Some(name.into())),
-            ("type", data_type.as_ref().map(|expr| written(expr).into())),
-            (
-                "default_source",
-                default.as_ref().map(|expr| written(expr).into()),
-            ),
-            ("default_literal", default.as_ref().and_then(literal)),
-        ];
-        known
-            .into_iter()
-            .filter_map(|(key, value): (_, Option<Value>)| Some((key, value?)))
-            .collect()
+    let describe_parameter = |parameter: &Parameter| {
+        let mut described = hash! { "name" => &parameter.name };
+        if let Some(data_type) = &parameter.data_type {
+            described.insert("type", written(data_type));
+        }
+        if let Some(default) = &parameter.default {
+            described.insert("default_source", written(default));
+            if let Some(value) = literal(default) {
+                described.insert("default_literal", value);
+            }
+        }
+        described
     };
     let classes = program
         .definitions
         .iter()
         .filter(|each| matches!(each.kind, DefinitionKind::Class { .. }));
     let describe = |class: &Definition| {
-        let parameters: Value = class.parameters.iter().map(parameter).collect();
+        let parameters: Value = class.parameters.iter().map(describe_parameter).collect();
         hash! { "name" => &class.name, "params" => parameters }
     };
     Ok(classes.map(|class| describe(class)).collect())

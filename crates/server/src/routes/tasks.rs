@@ -40,7 +40,7 @@ pub(super) fn stem(file: &str) -> &str {
     file.rsplit_once('.').map_or(file, |(stem, _)| stem)
 }
 
-/// Those that have a name fit for a task or a plan, sorted.
+/// The files of `folder` whose names are fit for a task or a plan.
 pub(super) fn files_in(folder: &Path) -> BTreeSet<String> {
     let is_fit = |file: &String| {
         let is_plain =
@@ -124,7 +124,8 @@ fn describe(server: &Server, request: &Request) -> Outcome {
     let task = match Task::read(&environment, module, root, name, &files) {
         Ok(task) => task,
         Err(Flaw(kind, reason)) => {
-            let (kind, message) = (format!("puppet.tasks/{kind}"), reason.to_string());
+            let kind = format!("puppet.tasks/{kind}");
+            let message = reason.to_string();
             let flaw = hash! { "msg" => message, "kind" => kind, "details" => Hash::default() };
             let response = Response::json(&flaw.into())?;
             return Ok(Response {
@@ -164,7 +165,7 @@ fn describe(server: &Server, request: &Request) -> Outcome {
     }))
 }
 
-/// The list under `key`. None if there is no such key.
+/// The list under `key`, which is empty if there is no such key.
 fn list_in<'v>(holder: &'v Value, key: &str) -> Result<&'v [Value], Flaw> {
     match holder.get(key) {
         None => Ok(&[]),
@@ -270,13 +271,9 @@ fn extra_files(environment: &Environment, entry: &str) -> Result<Vec<TaskFile>, 
     };
     let describe = |path: PathBuf| {
         let inner = path.strip_prefix(&base).unwrap_or(&path).display();
-        let (name, address) = (
-            format!("{module}/{folder}/{inner}"),
-            format!("{mount}/{inner}"),
-        );
         TaskFile {
-            name,
-            address,
+            name: format!("{module}/{folder}/{inner}"),
+            address: format!("{mount}/{inner}"),
             path,
         }
     };

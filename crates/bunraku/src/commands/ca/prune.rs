@@ -1,7 +1,7 @@
 //! `ca prune`.
 
 use bunraku_base::Result;
-use bunraku_server::ca::Prune;
+use bunraku_server::ca::{Prune, Pruned};
 
 use super::{Invocation, existing_authority};
 
@@ -33,7 +33,7 @@ fn serial_number(text: &str) -> Result<u128, std::num::ParseIntError> {
 
 impl PruneArguments {
     pub fn run(self, cx: &Invocation) -> Result<u8> {
-        let (before, after) = existing_authority(cx)?.prune(&Prune {
+        let Pruned { before, after } = existing_authority(cx)?.prune(&Prune {
             expired: self.remove_expired,
             serials: self.serials,
             names: self.names,

@@ -15,17 +15,37 @@ const POPULATION: &str = "puppetlabs.puppetdb.population";
 const ACTIVE_NODES: &str = "nodes[count()] {}";
 const RESOURCES: &str = "resources[count()] {}";
 
-/// Each with the query that counts it, and the one whose count it is divided by.
-const METRICS: [(&str, &str, Option<&str>); 5] = [
-    ("num-nodes", ACTIVE_NODES, None),
-    ("num-active-nodes", ACTIVE_NODES, None),
-    (
+struct Metric {
+    name: &'static str,
+    /// The query that counts it.
+    counted: &'static str,
+    /// For an average, the query by whose count it is divided.
+    divisor: Option<&'static str>,
+}
+
+impl Metric {
+    const fn count(name: &'static str, counted: &'static str) -> Self {
+        Self {
+            name,
+            counted,
+            divisor: None,
+        }
+    }
+}
+
+const METRICS: [Metric; 5] = [
+    Metric::count("num-nodes", ACTIVE_NODES),
+    Metric::count("num-active-nodes", ACTIVE_NODES),
+    Metric::count(
         "num-inactive-nodes",
         "nodes[count()] { node_state = 'inactive' }",
-        None,
     ),
-    ("num-resources", RESOURCES, None),
-    ("avg-resources-per-node", RESOURCES, Some(ACTIVE_NODES)),
+    Metric::count("num-resources", RESOURCES),
+    Metric {
+        name: "avg-resources-per-node",
+        counted: RESOURCES,
+        divisor: Some(ACTIVE_NODES),
+    },
 ];
 
 pub(super) fn version(_: &Server, _: &Request) -> Outcome {
@@ -94,14 +114,18 @@ fn measured(request: Hash, value: Hash) -> Outcome {
 
 pub(super) fn metric_names(_: &Server, _: &Request) -> Outcome {
     let attributes = hash! { "attr" => hash! { "Value" => hash! { "rw" => false } } };
-    let entry = |(name, ..): (&str, _, _)| (format!("name={name}"), attributes.clone());
+    let entry = |metric: Metric| (format!("name={}", metric.name), attributes.clone());
     let names = Hash::from_iter(METRICS.map(entry));
     measured(hash! { "type" => "list" }, hash! { POPULATION => names })
 }
 
 pub(super) fn metric(server: &Server, request: &Request) -> Outcome {
-    let is_it = |(name, ..): &(&str, _, _)| request.key == format!("{POPULATION}:name={name}");
-    let Some((_, counted, divisor)) = METRICS.into_iter().find(is_it) else {
+    let is_asked_for =
+        |metric: &Metric| request.key == format!("{POPULATION}:name={}", metric.name);
+    let Some(Metric {
+        counted, divisor, ..
+    }) = METRICS.into_iter().find(is_asked_for)
+    else {
         let error = error!("this server has no metric '{}'", request.key.escape_debug());
         // Jolokia, too, has its status in the body.
         return Response::json(&hash! { "error" => error.to_string(), "status" => 404 }.into());

@@ -130,10 +130,8 @@ fn page(kind: &str, mut subjects: Vec<(Subject, Counts)>, options: &Options) -> 
     let fields = fields_of(kind)?;
     // The sort is stable, so the key that counts most comes last.
     for (field, direction) in options.order()?.iter().rev() {
-        let (of_counts, of_subject) = (
-            place_of(field),
-            fields.iter().position(|name| name == field),
-        );
+        let of_counts = place_of(field);
+        let of_subject = fields.iter().position(|name| name == field);
         if of_counts.or(of_subject).is_none() {
             bail!(
                 "these counts cannot be ordered by '{}'",

@@ -4,7 +4,7 @@ use bunraku_base::{Result, bail, error};
 use bunraku_value::{Hash, Value, json};
 
 use super::endpoint::Form;
-use crate::http::Request;
+use crate::http::{Failure, Request};
 
 /// The last three only tune PuppetDB or its log, and change no answer.
 const GENERAL: [&str; 12] = [
@@ -37,7 +37,7 @@ impl Options {
             .header("content-type")
             .contains("x-www-form-urlencoded");
         if !request.body.is_empty() && !is_form {
-            let body = request.json().map_err(|failure| failure.1)?;
+            let body = request.json().map_err(|Failure(_, reason)| reason)?;
             for (name, value) in body.as_hash().into_iter().flat_map(|body| body.iter()) {
                 given.insert(name.clone(), value.clone());
             }

@@ -159,9 +159,10 @@ fn respond_with_page(Page { rows, total }: Page, options: &Options) -> Outcome {
     Ok(response)
 }
 
-/// Clients know these words.
+/// The answer for a row that does not exist, in the words that PuppetDB's clients look for.
 fn unknown(row: &Endpoint<'_>) -> Outcome {
-    let (noun, name) = (row.entity.trim_end_matches('s'), row.tests[0].1);
+    let noun = row.entity.trim_end_matches('s');
+    let (_, name) = row.tests[0];
     let answer = hash! { "error" => format!("No information is known about {noun} {name}") };
     Ok(Response {
         status: 404,
