@@ -2,11 +2,10 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Level, Map, Record, Result, Str, error, str_format};
+use bunraku_base::{Diagnostic, Level, Map, OrderedMap, Record, Result, Str, error, str_format};
 use bunraku_system::Command;
 use bunraku_types::Description;
 use bunraku_value::Value;
@@ -54,7 +53,7 @@ pub(crate) struct ChangeCount(pub usize);
 
 /// Each type that the run has looked for, and what was found.
 #[derive(Default)]
-pub(crate) struct KnownTypes(pub bunraku_base::OrderedMap<Str, Option<Arc<dyn ResourceType>>>);
+pub(crate) struct KnownTypes(pub OrderedMap<Str, Option<Arc<dyn ResourceType>>>);
 
 impl<'a> Context<'a> {
     /// The index in [`Resources::all`] of the resource that is being worked on.

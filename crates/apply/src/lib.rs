@@ -11,7 +11,6 @@
 
 mod claim;
 mod context;
-
 mod deferred;
 mod diff;
 mod excerpt;
@@ -30,7 +29,6 @@ mod types;
 pub use bunraku_types::Declaration;
 pub use claim::Claim;
 pub use context::Context;
-
 pub use options::Options;
 pub use plugins::{ParseType, RubyPlugins};
 pub use resource::{

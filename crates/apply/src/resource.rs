@@ -70,6 +70,11 @@ impl Property {
         })
     }
 
+    /// Each value that is in sync, `desired` first.
+    pub fn accepted(&self) -> impl Iterator<Item = &Value> {
+        std::iter::once(&self.desired).chain(&self.alternatives)
+    }
+
     /// As the manifest has it, in text and without aliases. An array means what the attribute's
     /// description says. `None` if the property is not managed.
     pub fn declared(declared: &Declaration, name: &str) -> Result<Option<Self>> {

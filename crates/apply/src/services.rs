@@ -57,6 +57,7 @@ pub trait Progress: Sync {
 pub trait Plugins: Sync {
     /// Tells of the resources of modules' types that are built next, so that it takes one request.
     fn build_ahead(&self, indexes: &[usize], cx: &Context) -> Result<()>;
+
     /// The content of a file below a module's `lib`, such as `puppet/type/anchor.rb`.
     fn library_file(&self, path: &str) -> Option<Vec<u8>>;
 

@@ -168,12 +168,8 @@ impl Link {
     /// Ruby keeps its list of the run's resources until the run has more.
     fn outdate_listing(&self, cx: &Context) -> Result<()> {
         let count = cx.resources.all().len();
-        if self
-            .listed
-            .lock()
-            .take_if(|listed| *listed != count)
-            .is_none()
-        {
+        let outdated = self.listed.lock().take_if(|listed| *listed != count);
+        if outdated.is_none() {
             return Ok(());
         }
         self.host

@@ -13,8 +13,7 @@ mod resource;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bunraku_base::{Log, Map, Result, Str};
-
+use bunraku_base::{Map, Result, Str};
 use bunraku_ruby::{Host, Request, Setup};
 use bunraku_value::Type;
 use parking_lot::Mutex;
@@ -56,12 +55,14 @@ impl RubyPlugins {
         &self.libraries
     }
 
-    /// Starts the host at first need. `path` is where its providers look for programs.
-    fn link(&self, purpose: &str, path: &str, log: &dyn Log) -> Result<Arc<Link>> {
+    /// Starts the host at first need.
+    fn link(&self, purpose: &str, cx: &Context) -> Result<Arc<Link>> {
         let mut link = self.link.lock();
         if let Some(link) = &*link {
             return Ok(link.clone());
         }
+        let log = cx.services.log;
+        let path = &cx.options.path;
         let host = Host::start(self.setup.clone(), purpose, log)?;
         host.call_alone::<()>(Request::StartResources { path }, log)?;
         let parse_type = self.parse_type.clone();
@@ -112,8 +113,12 @@ impl RubyPlugins {
 impl Plugins for RubyPlugins {
     fn build_ahead(&self, indexes: &[usize], cx: &Context) -> Result<()> {
         let link = self.link.lock().clone();
-        link.map_or(Ok(()), |link| link.build_all(indexes, cx))
+        match link {
+            Some(link) => link.build_all(indexes, cx),
+            None => Ok(()),
+        }
     }
+
     fn library_file(&self, path: &str) -> Option<Vec<u8>> {
         self.setup.library_file(path)
     }
@@ -127,7 +132,7 @@ impl Plugins for RubyPlugins {
             return Ok(None);
         };
         let purpose = format!("the type {name} ({})", file.display());
-        let link = self.link(&purpose, &cx.options.path, cx.services.log)?;
+        let link = self.link(&purpose, cx)?;
         Ok(Some(Arc::new(resource::RubyType::load(link, name, cx)?)))
     }
 
@@ -146,14 +151,9 @@ impl Plugins for RubyPlugins {
         let Some(name) = named.filter(|name| self.has_provider(type_name, name)) else {
             return Ok(None);
         };
-        let link = self.link(
-            &format!("the provider {name}"),
-            &cx.options.path,
-            cx.services.log,
-        )?;
-        Ok(Some(Arc::new(resource::RubyType::load(
-            link, type_name, cx,
-        )?)))
+        let link = self.link(&format!("the provider {name}"), cx)?;
+        let ruby_type = resource::RubyType::load(link, type_name, cx)?;
+        Ok(Some(Arc::new(ruby_type)))
     }
 
     fn provider(
@@ -162,14 +162,13 @@ impl Plugins for RubyPlugins {
         cx: &Context,
     ) -> Result<Option<Box<dyn ForeignProvider>>> {
         let type_name = &declared.type_name;
-
         let has_ruby = || bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some();
         let purpose = match declared.text("provider")? {
             Some(name) if self.has_provider(type_name, &name) => format!("the provider {name}"),
             None if self.has_rival(type_name) && has_ruby() => "a provider".into(),
             _ => return Ok(None),
         };
-        let link = self.link(&purpose, &cx.options.path, cx.services.log)?;
+        let link = self.link(&purpose, cx)?;
         provider::build(link, declared, cx)
     }
 }

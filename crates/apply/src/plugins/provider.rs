@@ -34,12 +34,11 @@ impl ForeignProvider for RubyProvider {
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
-        Ok(
-            match self.link.step(self.summary.handle, Step::Suitability, cx)? {
-                Suitability::Unsuitable(reason) => Some(reason.into()),
-                Suitability::Suitable { .. } => None,
-            },
-        )
+        let suitability = self.link.step(self.summary.handle, Step::Suitability, cx)?;
+        Ok(match suitability {
+            Suitability::Unsuitable(reason) => Some(reason.into()),
+            Suitability::Suitable { .. } => None,
+        })
     }
 
     fn has_feature(&self, feature: &str) -> bool {
@@ -52,10 +51,7 @@ impl ForeignProvider for RubyProvider {
 
     fn call(&mut self, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
         let step = Step::CallProvider { method, arguments };
-        Ok(as_in_catalog(&self.link.step(
-            self.summary.handle,
-            step,
-            cx,
-        )?))
+        let answer = self.link.step(self.summary.handle, step, cx)?;
+        Ok(as_in_catalog(&answer))
     }
 }

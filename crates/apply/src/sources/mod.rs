@@ -9,7 +9,6 @@ use bunraku_base::{Result, Str, bail, error};
 use bunraku_catalog::FileMetadata;
 use bunraku_fileserving::{FileQuery, local};
 use bunraku_http::{WebClient, without_login};
-
 use bunraku_types::builtin::file::{Scheme, split_source};
 
 use crate::{Context, Declaration};
@@ -135,10 +134,11 @@ pub fn gather(
         limit,
     };
     let written = write(&mut buffer);
-    match buffer.bytes {
-        Some(bytes) => written.and(Ok(Some(bytes))),
-        None => Ok(None),
+    // Past the limit, the error is only that `write` was stopped.
+    if buffer.bytes.is_some() {
+        written?;
     }
+    Ok(buffer.bytes)
 }
 
 struct Bounded {

@@ -1,9 +1,12 @@
 //! What the headers of an HTTP answer say about its content.
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use bunraku_base::str_format;
 use bunraku_catalog::{FileKind, FileMetadata};
 use bunraku_system::{accounts, checksum};
+use jiff::Timestamp;
+use jiff::fmt::rfc2822;
 
 /// Without a digest the date decides, and without a date the content is always new.
 pub fn metadata(headers: &[(String, String)], wanted: &str) -> FileMetadata {
@@ -15,19 +18,13 @@ pub fn metadata(headers: &[(String, String)], wanted: &str) -> FileMetadata {
     };
     let checksum = |name: &str| {
         let value = match name {
-            "md5" if header("x-checksum-md5").is_none() => hex::encode(
-                base64::engine::general_purpose::STANDARD
-                    .decode(header("content-md5")?)
-                    .ok()?,
-            ),
+            "md5" if header("x-checksum-md5").is_none() => {
+                hex::encode(STANDARD.decode(header("content-md5")?).ok()?)
+            }
             "mtime" => {
-                let modified =
-                    header("last-modified").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
-                checksum::time_text(
-                    modified
-                        .map_or_else(jiff::Timestamp::now, |date| date.timestamp())
-                        .as_second(),
-                )
+                let date = header("last-modified").and_then(|date| rfc2822::parse(date).ok());
+                let modified = date.map_or_else(Timestamp::now, |date| date.timestamp());
+                checksum::time_text(modified.as_second())
             }
             _ => header(&format!("x-checksum-{name}"))?.to_ascii_lowercase(),
         };

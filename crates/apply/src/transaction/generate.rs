@@ -7,7 +7,7 @@ use bunraku_base::{Level, Map, Result, Str, bail};
 
 use super::Transaction;
 use super::graph::Child;
-use super::relations::Relations;
+use super::relations::{Relations, Relationship};
 use crate::Declaration;
 
 /// Stops a type that generates itself for ever.
@@ -31,12 +31,11 @@ impl Transaction<'_> {
     pub(super) fn generate(&mut self, relations: &mut Relations) {
         let mut parent = 0;
         while parent < self.entries.len() {
-            for Generated {
-                index: child,
-                is_new,
-            } in self.children(parent, Phase::Generate)
-            {
-                if is_new && let Some(container) = self.shared.resources.containers[child] {
+            for generated in self.children(parent, Phase::Generate) {
+                let child = generated.index;
+                if generated.is_new
+                    && let Some(container) = self.shared.resources.containers[child]
+                {
                     self.containment.push((container, child));
                 }
                 if child == parent {
@@ -44,9 +43,9 @@ impl Transaction<'_> {
                 }
                 let generating = self.entries[parent].generating();
                 if generating.is_some_and(|one| one.is_depthfirst()) {
-                    relations.implied.push((child, parent));
+                    relations.implied.push(Relationship::order(child, parent));
                 } else {
-                    relations.implied.push((parent, child));
+                    relations.implied.push(Relationship::order(parent, child));
                 }
             }
             parent += 1;

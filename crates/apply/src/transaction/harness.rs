@@ -262,7 +262,7 @@ impl Harness<'_> {
     }
 
     fn is_in_sync(&mut self, change: Change, property: &Property, cx: &Context) -> Result<bool> {
-        for desired in std::iter::once(change.desired).chain(&property.alternatives) {
+        for desired in property.accepted() {
             if self.instance.in_sync(Change { desired, ..change }, cx)? {
                 return Ok(true);
             }

@@ -2,7 +2,6 @@
 
 use bunraku_base::{Diagnostic, OrderedSet, Result, bail};
 use bunraku_catalog::{Catalog, Kind};
-
 use bunraku_types::builtin::schedule;
 
 use super::{Entry, Transaction};

@@ -11,7 +11,6 @@
 
 mod batch;
 mod cycles;
-
 mod dot;
 mod generate;
 mod graph;

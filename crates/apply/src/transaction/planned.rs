@@ -5,14 +5,24 @@ use bunraku_value::Value;
 
 use super::graph::{Edge, Graph, Role};
 
-/// Each vertex's resource, role and successors. `None` until the graph is built.
+/// `None` until the graph is built.
 #[derive(Default)]
-pub(crate) struct PlannedGraph(Option<Vec<(usize, Role, Vec<Edge>)>>);
+pub(crate) struct PlannedGraph(Option<Vec<PlannedVertex>>);
+
+struct PlannedVertex {
+    resource: usize,
+    role: Role,
+    successors: Vec<Edge>,
+}
 
 impl PlannedGraph {
     pub(super) fn of(graph: &Graph) -> Self {
         let vertices = graph.vertices.iter();
-        let copies = vertices.map(|one| (one.resource, one.role, one.successors.clone()));
+        let copies = vertices.map(|vertex| PlannedVertex {
+            resource: vertex.resource,
+            role: vertex.role,
+            successors: vertex.successors.clone(),
+        });
         Self(Some(copies.collect()))
     }
 
@@ -26,14 +36,14 @@ impl PlannedGraph {
         };
         let number = |index: usize| Value::Int(index as i64);
         let edge = |edge: &Edge| Value::from(vec![number(edge.to), edge.refreshes.into()]);
-        let described = vertices.iter().map(|(resource, role, successors)| {
-            let side = match role {
+        let described = vertices.iter().map(|vertex| {
+            let side = match vertex.role {
                 Role::Resource => Value::Undef,
                 Role::Start => "Start".into(),
                 Role::End => "End".into(),
             };
-            let successors = successors.iter().map(edge).collect();
-            Value::from(vec![number(*resource), side, successors])
+            let successors = vertex.successors.iter().map(edge).collect();
+            Value::from(vec![number(vertex.resource), side, successors])
         });
         Ok(described.collect())
     }

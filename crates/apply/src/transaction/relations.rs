@@ -14,12 +14,54 @@ pub(super) struct Relations {
     /// The earlier and the later resource, and whether changes refresh the later one.
     pub edges: OrderedMap<(usize, usize), bool>,
     /// Between a resource and one that it generated.
-    pub implied: Vec<(usize, usize)>,
+    pub implied: Vec<Relationship>,
+}
+
+/// An edge between two resources.
+#[derive(Clone, Copy)]
+pub(super) struct Relationship {
+    earlier: usize,
+    later: usize,
+    /// Whether changes of the earlier one refresh the later one.
+    refreshes: bool,
+}
+
+impl Relationship {
+    /// An order, and no refresh.
+    pub fn order(earlier: usize, later: usize) -> Self {
+        Self {
+            earlier,
+            later,
+            refreshes: false,
+        }
+    }
+
+    /// What `relation` means if `this` resource has it to `other`.
+    fn of(relation: Relation, this: usize, other: usize) -> Self {
+        let order = match relation {
+            Relation::Require | Relation::Subscribe => Self::order(other, this),
+            Relation::Before | Relation::Notify => Self::order(this, other),
+        };
+        Self {
+            refreshes: matches!(relation, Relation::Subscribe | Relation::Notify),
+            ..order
+        }
+    }
 }
 
 impl Relations {
+    /// Adds an edge. One that is there already keeps its refresh.
+    fn declare(&mut self, new: Relationship) {
+        *self.edges.entry((new.earlier, new.later)).or_default() |= new.refreshes;
+    }
+
     /// Adds an edge, unless the two resources already have one in either direction.
-    fn suggest(&mut self, (earlier, later): (usize, usize), refreshes: bool) {
+    fn suggest(&mut self, new: Relationship) {
+        let Relationship {
+            earlier,
+            later,
+            refreshes,
+        } = new;
         if earlier != later && !self.edges.contains_key(&(later, earlier)) {
             self.edges.entry((earlier, later)).or_insert(refreshes);
         }
@@ -39,21 +81,10 @@ fn add_declared(
             let Some(other) = other else {
                 bail!("its {name} names {text}, which is not in the catalog");
             };
-            let (pair, refreshes) = edge(relation, index, other);
-            *relations.edges.entry(pair).or_default() |= refreshes;
+            relations.declare(Relationship::of(relation, index, other));
         }
     }
     Ok(())
-}
-
-/// The earlier and the later resource of a relationship, and whether it refreshes.
-fn edge(relation: Relation, this: usize, other: usize) -> ((usize, usize), bool) {
-    match relation {
-        Relation::Require => ((other, this), false),
-        Relation::Subscribe => ((other, this), true),
-        Relation::Before => ((this, other), false),
-        Relation::Notify => ((this, other), true),
-    }
 }
 
 impl Transaction<'_> {
@@ -63,8 +94,8 @@ impl Transaction<'_> {
             add_declared(index, declaration, resources, relations)
                 .map_err(|problem| blame(declaration, problem))?;
         }
-        for pair in std::mem::take(&mut relations.implied) {
-            relations.suggest(pair, false);
+        for implied in std::mem::take(&mut relations.implied) {
+            relations.suggest(implied);
         }
         for (index, entry) in self.entries.iter_mut().enumerate() {
             let Some(instance) = &mut entry.instance else {
@@ -75,8 +106,7 @@ impl Transaction<'_> {
                 .map_err(|problem| blame(&resources.all()[index], problem))?;
             for (relation, reference) in autorelations {
                 if let Some(other) = resources.find(&reference) {
-                    let (pair, refreshes) = edge(relation, index, other);
-                    relations.suggest(pair, refreshes);
+                    relations.suggest(Relationship::of(relation, index, other));
                 }
             }
         }

@@ -52,9 +52,12 @@ impl Transaction<'_> {
         }
         for position in 0..self.graph.vertices[vertex].successors.len() {
             let edge = self.graph.vertices[vertex].successors[position];
-            if edge.refreshes {
-                subscribers
-                    .extend(Some(self.receiver_keys(edge.to)).filter(|keys| !keys.is_empty()));
+            if !edge.refreshes {
+                continue;
+            }
+            let keys = self.receiver_keys(edge.to);
+            if !keys.is_empty() {
+                subscribers.push(keys);
             }
         }
         if self.refreshes(self.graph.vertices[vertex].resource) == Refreshes::AlsoItself {

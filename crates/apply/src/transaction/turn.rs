@@ -179,12 +179,11 @@ fn refresh(
     before_refresh();
     match instance.refresh(cx) {
         Ok(()) => {
-            cx.say(Level::Notice, format_args!("refreshed after {cause}"));
-            outcome.events.push(Event::new(
-                "refresh",
-                EventStatus::Success,
-                format!("refreshed after {cause}"),
-            ));
+            let message = format!("refreshed after {cause}");
+            cx.say(Level::Notice, format_args!("{message}"));
+            outcome
+                .events
+                .push(Event::new("refresh", EventStatus::Success, message));
             outcome.restarted = true;
             sent.real += 1;
         }

@@ -8,7 +8,6 @@ use bunraku_value::Value;
 
 use super::user::with_numbers;
 use super::{libuser, provided, wanted};
-use crate::execute::Execute;
 use crate::known_ids;
 use crate::{Change, Claim, Context, Declaration, Instance, Property};
 
@@ -85,14 +84,8 @@ impl Group {
         Ok(remote)
     }
 
-    /// Runs `program`, or libuser's twin of it, on this group.
     fn run(&self, program: &str, options: Vec<String>, cx: &Context) -> Result<()> {
-        let command = |program: &str| Command::new(program).args(&options).args([&self.name]);
-        if self.is_local {
-            return libuser::run(command(&format!("l{program}")), cx);
-        }
-        command(program).succeed(cx)?;
-        Ok(())
+        libuser::run_on_account(program, &options, &self.name, self.is_local, cx)
     }
 
     fn gid_options(&self) -> Result<Vec<String>> {

@@ -23,7 +23,8 @@ impl Instance for Inert {
     }
 }
 
-pub fn stage(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
+/// For `filebucket`, `schedule` and `stage`.
+pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
     Ok(Box::new(Inert {
         name: declared.name("name")?,
         refreshes: Refreshes::Never,

@@ -46,3 +46,19 @@ pub fn run(command: Command, cx: &Context) -> Result<()> {
     command.env("LIBUSER_CONF", &path).succeed(cx)?;
     Ok(())
 }
+
+/// Runs a tool of the shadow suite on one account, or with `is_local` libuser's form of that tool.
+pub fn run_on_account(
+    program: &str,
+    options: &[String],
+    account: &str,
+    is_local: bool,
+    cx: &Context,
+) -> Result<()> {
+    let command = |program: &str| Command::new(program).args(options).arg(account);
+    if is_local {
+        return run(command(&format!("l{program}")), cx);
+    }
+    command(program).succeed(cx)?;
+    Ok(())
+}

@@ -22,7 +22,6 @@ mod package;
 mod platform;
 mod provided;
 mod resources;
-
 mod selinux;
 mod service;
 mod ssh_authorized_key;
@@ -54,7 +53,7 @@ const NATIVE: &[(&str, Build, Option<List>)] = &[
     ("exec", exec::build, None),
     ("file", file::build, None),
     ("file_line", file_line::build, None),
-    ("filebucket", inert::stage, None),
+    ("filebucket", inert::build, None),
     ("group", group::build, Some(group::existing)),
     ("host", host::build, Some(host::existing)),
     ("ini_setting", ini_setting::build, None),
@@ -62,7 +61,7 @@ const NATIVE: &[(&str, Build, Option<List>)] = &[
     ("notify", notify::build, None),
     ("package", package::build, Some(package::existing)),
     ("resources", resources::build, None),
-    ("schedule", inert::stage, None),
+    ("schedule", inert::build, None),
     ("selboolean", selinux::boolean, Some(selinux::booleans)),
     ("selmodule", selinux::module, Some(selinux::modules)),
     ("service", service::build, Some(service::existing)),
@@ -72,7 +71,7 @@ const NATIVE: &[(&str, Build, Option<List>)] = &[
         Some(|_| Ok(Vec::new())),
     ),
     ("sshkey", sshkey::build, Some(sshkey::existing)),
-    ("stage", inert::stage, None),
+    ("stage", inert::build, None),
     ("tidy", tidy::build, None),
     ("user", user::build, Some(user::existing)),
     ("yumrepo", yumrepo::build, Some(yumrepo::existing)),

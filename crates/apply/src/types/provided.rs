@@ -1,7 +1,6 @@
 //! A native type whose work is done by a provider from a module, in Ruby.
 
 use bunraku_base::{Result, Str, error, str_format};
-
 use bunraku_value::Value;
 
 use crate::{

@@ -111,6 +111,7 @@ impl Edit {
         }
         problem.context(format_args!("{place}, '{}'", line.trim()))
     }
+
     /// The folders in which to look for lenses, joined by colons.
     fn lens_path(&self, cx: &Context) -> String {
         let known = cx
@@ -157,11 +158,14 @@ impl Edit {
             }
         }
         augeas.load()?;
-        if self.only.is_some() && !complaints(&augeas)?.is_empty() {
-            cx.say(
-                Level::Warning,
-                format_args!("Augeas could not load {}", complaints(&augeas)?),
-            );
+        if self.only.is_some() {
+            let complaints = complaints(&augeas)?;
+            if !complaints.is_empty() {
+                cx.say(
+                    Level::Warning,
+                    format_args!("Augeas could not load {complaints}"),
+                );
+            }
         }
         Ok(augeas)
     }
@@ -201,14 +205,13 @@ impl Edit {
     /// Whether the changes are to be made. Shows their diff on the way.
     fn is_due(&self, cx: &Context) -> Result<bool> {
         let augeas = self.open(cx)?;
-        let holds = |condition: &Str| {
-            Words::new(condition, &self.context)
-                .holds(&augeas)
-                .map_err(|problem| self.blame(problem, "onlyif", condition))
-        };
-        if self.onlyif.as_ref().map(holds).transpose()? == Some(false) {
-            return Ok(false);
-        } else if self.is_forced {
+        if let Some(condition) = &self.onlyif {
+            let holds = Words::new(condition, &self.context).holds(&augeas);
+            if !holds.map_err(|problem| self.blame(problem, "onlyif", condition))? {
+                return Ok(false);
+            }
+        }
+        if self.is_forced {
             return Ok(true);
         }
         let changed = self.save(&augeas, "noop", cx)?;

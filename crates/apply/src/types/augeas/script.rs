@@ -120,7 +120,10 @@ impl<'a> Words<'a> {
         match self.token() {
             "set" => Ok(augeas.set(&self.path()?, None, Some(&self.word()?)).err()),
             "clearm" => Ok(augeas.set(&self.path()?, Some(&self.word()?), None).err()),
-            command => self.strict_change(command, augeas).and(Ok(None)),
+            command => {
+                self.strict_change(command, augeas)?;
+                Ok(None)
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use bunraku_types::twins::concat_file::TAG_LISTS;
 use bunraku_value::Value;
 
 use self::parts::Parts;
-use super::file::Streams;
+use super::file::FileStreams;
 use crate::{Autorelation, Claim, Context, Declaration, Functions, Generating, Instance, Property};
 
 /// The attributes that the generated `file` takes over.
@@ -183,6 +183,27 @@ impl ConcatFile {
         Ok(ranked.into_iter().map(|(_, fragment)| fragment).collect())
     }
 
+    /// Gives the generated file, which is the resource `file`, its content.
+    fn fill(&self, file: usize, fragments: &[&Declaration], cx: &Context) -> Result<()> {
+        let content = match self.content(fragments, cx)? {
+            Some(content) if content.as_str() == Some("") && !self.may_be_empty => {
+                cx.amend(file, "ensure", "absent".into());
+                return Ok(());
+            }
+            Some(content) => content,
+            // A stream takes the place of this empty text.
+            None => "".into(),
+        };
+        let is_secret =
+            |one: &&Declaration| one.is_sensitive("content") || one.is_sensitive("source");
+        if fragments.iter().any(is_secret) {
+            cx.amend(file, "content", Value::sensitive(content));
+        } else {
+            cx.amend(file, "content", content);
+        }
+        Ok(())
+    }
+
     /// The file's `content`. `None` if it is too large for that, and the file has got a stream.
     fn content(&self, fragments: &[&Declaration], cx: &Context) -> Result<Option<Value>> {
         let is_text = self.format == "plain";
@@ -193,7 +214,7 @@ impl ConcatFile {
             Some(pieces) => self.structured_content(&pieces).map(Some),
             None if is_text => {
                 let path = clean_path(&self.path);
-                cx.with_cache(|streams: &mut Streams| streams.0.insert(path, Arc::new(parts)));
+                cx.with_cache(|streams: &mut FileStreams| streams.0.insert(path, Arc::new(parts)));
                 Ok(None)
             }
             None => bail!(
@@ -241,28 +262,7 @@ impl Generating for ConcatFile {
             .collect();
         // A fragment still has a deferred value only if this resource is about to be skipped.
         if !self.is_absent && fragments.iter().all(|fragment| fragment.is_complete()) {
-            match self.content(&fragments, cx) {
-                Ok(Some(content)) if content.as_str() == Some("") && !self.may_be_empty => {
-                    cx.amend(index, "ensure", "absent".into())
-                }
-                Ok(content) => {
-                    // A stream takes the place of this empty text.
-                    let content = content.unwrap_or_else(|| "".into());
-                    let is_secret = fragments
-                        .iter()
-                        .any(|one| one.is_sensitive("content") || one.is_sensitive("source"));
-                    cx.amend(
-                        index,
-                        "content",
-                        if is_secret {
-                            Value::sensitive(content)
-                        } else {
-                            content
-                        },
-                    );
-                }
-                Err(problem) => self.problem = Some(problem),
-            }
+            self.problem = self.fill(index, &fragments, cx).err();
         }
         Ok(vec![file])
     }

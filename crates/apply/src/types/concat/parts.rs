@@ -43,15 +43,13 @@ impl Parts {
             }
             let (source, _) = Source::first(&Source::declared(fragment)?, &query, cx)
                 .map_err(|problem| problem.context(&fragment.reference))?;
-            parts.push(
-                match gather(budget, |sink| source.copy_to(None, sink, cx))? {
-                    Some(bytes) => {
-                        budget -= bytes.len();
-                        Part::Held(bytes)
-                    }
-                    None => Part::Large(source),
-                },
-            );
+            match gather(budget, |sink| source.copy_to(None, sink, cx))? {
+                Some(bytes) => {
+                    budget -= bytes.len();
+                    parts.push(Part::Held(bytes));
+                }
+                None => parts.push(Part::Large(source)),
+            }
         }
         Ok(Self { parts, ends_lines })
     }

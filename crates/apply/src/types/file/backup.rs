@@ -5,7 +5,6 @@ use std::{fs, io};
 use bunraku_base::{Diagnostic, Level, Result, bail, error};
 use bunraku_fileserving::{BucketAddress, LocalBucket};
 use bunraku_system::{Access, Kind, Place, Replacement, Status, accounts, checksum, create_link};
-
 use bunraku_value::Value;
 
 use super::File;

@@ -176,9 +176,10 @@ impl File {
             place.replace_with_link(target.as_str().as_ref(), owner, group)?;
             self.label(&place, Kind::Link)?;
             // These are about what it leads to.
-            return ["owner", "group", "mode"]
-                .into_iter()
-                .try_for_each(|property| self.adjust(property, cx));
+            for property in ["owner", "group", "mode"] {
+                self.adjust(property, cx)?;
+            }
+            return Ok(());
         }
         let handover = self.handover(owner, group, cx);
         let owner = handover.owner.unwrap_or(owner);

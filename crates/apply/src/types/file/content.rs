@@ -22,7 +22,7 @@ pub trait Stream: Send + Sync {
 
 /// The streams that other resources have for files, by path. One takes the place of `content`.
 #[derive(Default)]
-pub struct Streams(pub Map<Str, Arc<dyn Stream>>);
+pub struct FileStreams(pub Map<Str, Arc<dyn Stream>>);
 
 impl File {
     /// Asks the sources, unless that has been done.
@@ -170,7 +170,9 @@ impl File {
             return source.copy_to(metadata.content_uri.as_deref(), sink, cx);
         }
         let path = &self.wanted.path;
-        if let Some(stream) = cx.with_cache(|streams: &mut Streams| streams.0.get(path).cloned()) {
+        if let Some(stream) =
+            cx.with_cache(|streams: &mut FileStreams| streams.0.get(path).cloned())
+        {
             return stream.write_to(sink, cx);
         }
         let content = self.wanted.content.as_ref().and_then(Value::as_bytes);

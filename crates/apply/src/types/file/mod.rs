@@ -20,7 +20,7 @@ use bunraku_system::{Kind, Place, Status, checksum, selinux};
 use bunraku_types::builtin::file::{Ensure, Mode};
 use bunraku_value::Value;
 
-pub(super) use self::content::{Stream, Streams};
+pub(super) use self::content::{FileStreams, Stream};
 use self::ownership::Holder;
 use self::wanted::{LABEL_PARTS, Recurse, Wanted};
 use crate::resource::autorequire;

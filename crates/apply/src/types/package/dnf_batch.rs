@@ -108,26 +108,19 @@ fn records(shown: &str) -> Map<&str, Record<'_>> {
     let mut name = "";
     let mut field = "";
     for line in shown.lines().filter(|line| !line.is_empty()) {
-        match (line.strip_prefix('='), field) {
-            (Some(next), _) => field = next,
-            (_, "name") => name = line,
-            (_, "needs") => records
-                .entry(name)
-                .or_default()
-                .needs
-                .extend(capabilities(line)),
-            (_, "offers") => records
-                .entry(name)
-                .or_default()
-                .offers
-                .extend(capabilities(line)),
-            (_, "follows") => records
-                .entry(name)
-                .or_default()
-                .follows
-                .extend(capabilities(line)),
-            (_, "scripts") => records.entry(name).or_default().has_scripts = true,
-            _ => {}
+        if let Some(next) = line.strip_prefix('=') {
+            field = next;
+        } else if field == "name" {
+            name = line;
+        } else {
+            let record = records.entry(name).or_default();
+            match field {
+                "needs" => record.needs.extend(capabilities(line)),
+                "offers" => record.offers.extend(capabilities(line)),
+                "follows" => record.follows.extend(capabilities(line)),
+                "scripts" => record.has_scripts = true,
+                _ => {}
+            }
         }
     }
     records

@@ -23,8 +23,21 @@ pub(super) struct Entry {
     provides: Str,
 }
 
-/// By name and architecture.
-type Database = OrderedMap<(Str, Str), Entry>;
+impl Entry {
+    /// The names of the virtual packages that it stands for.
+    fn virtual_names(&self) -> impl Iterator<Item = &str> {
+        let provides = self.provides.split(',');
+        provides.filter_map(|one| one.split_whitespace().next())
+    }
+}
+
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    name: Str,
+    architecture: Str,
+}
+
+type Database = OrderedMap<Key, Entry>;
 
 /// The database, with the status that its file and its journal had when it was read.
 #[derive(Default)]
@@ -32,19 +45,19 @@ struct Cached(Option<([Option<Status>; 2], Arc<Database>)>);
 
 /// Adds the paragraphs of a status file to `database`. A later one replaces an earlier one.
 pub(super) fn parse(text: &[u8], database: &mut Database) {
-    let mut key = <(Str, Str)>::default();
+    let mut key = Key::default();
     let mut entry = Entry::default();
     let mut start = 0;
     // The two extra ends close a last line and a last paragraph that lack their line breaks.
     for end in memchr::memchr_iter(b'\n', text).chain([text.len(), text.len()]) {
         let line = text.get(start..end).unwrap_or_default();
         start = end + 1;
-        if line.is_empty() && !key.0.is_empty() {
+        if line.is_empty() && !key.name.is_empty() {
             database.insert(std::mem::take(&mut key), std::mem::take(&mut entry));
         } else if matches!(line.first(), Some(b'P' | b'A' | b'S' | b'V')) {
             let fields = [
-                ("Package: ", &mut key.0),
-                ("Architecture: ", &mut key.1),
+                ("Package: ", &mut key.name),
+                ("Architecture: ", &mut key.architecture),
                 ("Status: ", &mut entry.status),
                 ("Version: ", &mut entry.version),
                 ("Provides: ", &mut entry.provides),
@@ -108,14 +121,15 @@ fn installed(name: &str, entry: &Entry) -> Installed {
 fn matching<'a>(
     database: &'a Database,
     name: &'a str,
-) -> impl Iterator<Item = (&'a (Str, Str), &'a Entry)> {
+) -> impl Iterator<Item = (&'a Key, &'a Entry)> {
     let (name, architecture) = name.split_once(':').unwrap_or((name, ""));
     let pattern = glob::Pattern::new(name)
         .ok()
         .filter(|_| name.contains(['*', '?', '[']));
-    database.iter().filter(move |((known, built_for), _)| {
-        let is_named = known == name || pattern.as_ref().is_some_and(|one| one.matches(known));
-        is_named && (architecture.is_empty() || built_for == architecture)
+    database.iter().filter(move |(key, _)| {
+        let is_named =
+            key.name == name || pattern.as_ref().is_some_and(|one| one.matches(&key.name));
+        is_named && (architecture.is_empty() || key.architecture == architecture)
     })
 }
 
@@ -132,7 +146,7 @@ pub(super) fn purge_leftovers(name: &str, cx: &Context) -> Result<()> {
     let database = database(cx)?;
     let leftovers: Vec<_> = matching(&database, name)
         .filter(|(_, entry)| entry.status.ends_with(" config-files"))
-        .map(|((name, architecture), _)| format!("{name}:{architecture}"))
+        .map(|(key, _)| format!("{}:{}", key.name, key.architecture))
         .collect();
     if !leftovers.is_empty() {
         unattended("dpkg")
@@ -145,18 +159,14 @@ pub(super) fn purge_leftovers(name: &str, cx: &Context) -> Result<()> {
 
 pub(super) fn present(cx: &Context) -> Result<Present> {
     let mut present = Present::default();
-    for ((name, _), entry) in database(cx)?
-        .iter()
-        .filter(|(_, entry)| entry.status.ends_with(" installed"))
-    {
-        for virtual_name in entry
-            .provides
-            .split(',')
-            .filter_map(|one| one.split_whitespace().next())
-        {
+    for (key, entry) in database(cx)?.iter() {
+        if !entry.status.ends_with(" installed") {
+            continue;
+        }
+        for virtual_name in entry.virtual_names() {
             present.entry(virtual_name.into()).or_default();
         }
-        present.insert(name.clone(), Some(entry.version.clone()));
+        present.insert(key.name.clone(), Some(entry.version.clone()));
     }
     Ok(present)
 }
@@ -206,7 +216,7 @@ impl Manager for Dpkg {
         let mut packages: Vec<_> = database(cx)?
             .iter()
             .filter(|(_, entry)| !entry.status.ends_with(" not-installed"))
-            .map(|((name, _), entry)| installed(name, entry))
+            .map(|(key, entry)| installed(&key.name, entry))
             .collect();
         packages.sort_by_key(rank);
         Ok(packages)
@@ -221,16 +231,11 @@ impl Manager for Dpkg {
         if !wanted.allows_virtual || found.as_ref().is_some_and(Installed::is_present) {
             return Ok(found);
         }
-        let provides = |entry: &Entry| {
-            entry
-                .provides
-                .split(',')
-                .any(|one| one.split_whitespace().next() == Some(wanted.name.as_str()))
-        };
+        let provides = |entry: &Entry| entry.virtual_names().any(|name| name == wanted.name);
         let mut providers = database
             .iter()
             .filter(|(_, entry)| provides(entry))
-            .map(|((real, _), entry)| installed(real, entry));
+            .map(|(key, entry)| installed(&key.name, entry));
         Ok(providers.find(Installed::is_present).or(found))
     }
 
@@ -293,7 +298,7 @@ mod tests {
         );
         let all: Vec<_> = database
             .iter()
-            .map(|((name, _), entry)| installed(name, entry))
+            .map(|(key, entry)| installed(&key.name, entry))
             .collect();
         assert_eq!(
             all,

@@ -34,6 +34,12 @@ fn offered(complaint: &str) -> Option<Vec<Str>> {
     Some(versions.map(Str::from).collect())
 }
 
+/// The version to compare, which for a package from a repository is not its state.
+fn release_of(found: &Installed) -> &str {
+    let release = found.release.as_deref();
+    release.or(found.state.as_str()).unwrap_or_default()
+}
+
 fn is_prerelease(version: &str) -> bool {
     let public = version.split('+').next().unwrap_or_default();
     public.replace("post", "").contains(char::is_alphabetic)
@@ -106,22 +112,14 @@ impl Manager for Pip {
         {
             offered.retain(|version| !is_prerelease(version));
         }
-        let installed = found
-            .release
-            .as_deref()
-            .or(found.state.as_str())
-            .unwrap_or_default();
+        let installed = release_of(found);
         offered.retain(|version| versions::dotted(version, installed).is_gt());
         let newest = offered.into_iter().max_by(|a, b| versions::dotted(a, b));
         Ok(newest.or_else(|| found.state.as_str().map(Str::from)))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
-        let version = found
-            .release
-            .as_deref()
-            .or(found.state.as_str())
-            .unwrap_or_default();
+        let version = release_of(found);
         if let Some(range) = Range::parse(requirement) {
             return Ok(range.includes(version, versions::dotted));
         }

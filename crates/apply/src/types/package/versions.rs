@@ -141,23 +141,34 @@ fn rpm_part(a: &str, b: &str) -> Ordering {
         .cmp(segments(b).into_iter().chain([Segment::End]))
 }
 
+/// A piece of the version of a gem or a Python package. The variants are in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Piece<'a> {
+    Development,
+    Prerelease(&'a str),
+    Zero,
+    Post,
+    /// With its length, so that it compares by value.
+    Number(usize, &'a str),
+}
+
+fn piece<'a>(segment: Option<&Segment<'a>>) -> Piece<'a> {
+    match segment.copied() {
+        Some(Segment::Word("dev")) => Piece::Development,
+        Some(Segment::Word("post")) => Piece::Post,
+        Some(Segment::Word(word)) => Piece::Prerelease(word),
+        Some(Segment::Number(length @ 1.., digits)) => Piece::Number(length, digits),
+        _ => Piece::Zero,
+    }
+}
+
 /// The order of gems and Python packages. Missing numbers are zero, and a word other than `post`
 /// marks a prerelease.
 pub fn dotted(a: &str, b: &str) -> Ordering {
     let a = segments(a);
     let b = segments(b);
-    let at = |segments: &[Segment<'_>], index: usize| match segments
-        .get(index)
-        .copied()
-        .unwrap_or(Segment::Number(0, ""))
-    {
-        Segment::Word("post") => (2, 0, String::new()),
-        Segment::Word(word) => (0, usize::from(word != "dev"), word.to_owned()),
-        Segment::Number(length @ 1.., digits) => (3, length, digits.to_owned()),
-        _ => (1, 0, String::new()),
-    };
     (0..a.len().max(b.len()))
-        .map(|index| at(&a, index).cmp(&at(&b, index)))
+        .map(|index| piece(a.get(index)).cmp(&piece(b.get(index))))
         .find(|order| order.is_ne())
         .unwrap_or(Ordering::Equal)
 }
@@ -197,20 +208,21 @@ impl<'a> Range<'a> {
     }
 
     pub fn includes(&self, version: &str, compare: Compare) -> bool {
-        self.0.iter().all(
-            |&(operator, bound)| match (operator, compare(version, bound)) {
-                (">=", order) => order.is_ge(),
-                ("<=", order) => order.is_le(),
-                (">", order) => order.is_gt(),
-                ("<", order) => order.is_lt(),
-                ("!=", order) => order.is_ne(),
-                ("~>", order) => {
+        self.0.iter().all(|&(operator, bound)| {
+            let order = compare(version, bound);
+            match operator {
+                ">=" => order.is_ge(),
+                "<=" => order.is_le(),
+                ">" => order.is_gt(),
+                "<" => order.is_lt(),
+                "!=" => order.is_ne(),
+                "~>" => {
                     let stem = bound.rsplit_once('.').map_or(bound, |(stem, _)| stem);
                     order.is_ge() && format!("{version}.").starts_with(&format!("{stem}."))
                 }
-                (_, order) => order.is_eq(),
-            },
-        )
+                _ => order.is_eq(),
+            }
+        })
     }
 
     pub fn with_commas(&self) -> String {

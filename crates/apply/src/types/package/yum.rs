@@ -60,22 +60,20 @@ fn check_updates(command: Command, cx: &Context) -> Result<Vec<(String, String)>
     Ok(Vec::new())
 }
 
+/// Those of the install options that choose repositories.
+fn repository_options(wanted: &Wanted) -> Vec<Str> {
+    let mut chosen = Vec::new();
+    for start in ["--disablerepo=", "--enablerepo=", "--disableexcludes="] {
+        let options = wanted.install_options.iter();
+        chosen.extend(options.filter(|option| option.starts_with(start)).cloned());
+    }
+    chosen
+}
+
 impl Yum {
-    /// A quiet command for a query, with those of the install options that choose repositories.
-    /// Also returns these options.
-    fn asking(&self, wanted: &Wanted) -> (Command, Vec<Str>) {
-        let starts = ["--disablerepo=", "--enablerepo=", "--disableexcludes="];
-        let options: Vec<Str> = starts
-            .into_iter()
-            .flat_map(|start| {
-                wanted
-                    .install_options
-                    .iter()
-                    .filter(move |option| option.starts_with(start))
-            })
-            .cloned()
-            .collect();
-        (Command::of([self.0, "-q"]).args(&options), options)
+    /// A quiet command that only asks, of the repositories that an install would use.
+    fn inquirer(&self, wanted: &Wanted) -> Command {
+        Command::of([self.0, "-q"]).args(repository_options(wanted))
     }
 
     /// A command that answers its own questions, with the install options.
@@ -118,7 +116,7 @@ impl Yum {
     }
 
     fn best_version(&self, wanted: &Wanted, range: &Range, cx: &Context) -> Result<String> {
-        let (command, _) = self.asking(wanted);
+        let command = self.inquirer(wanted);
         let command = command.args(["list", "--showduplicates", &wanted.name]);
         let offered = rows(&command.answer(cx)?);
         let best = range.best(
@@ -144,14 +142,14 @@ impl Manager for Yum {
     }
 
     fn latest(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
-        let (command, options) = self.asking(wanted);
-        let updates = cx.with_cache(|updates: &mut Updates| -> Result<_> {
-            if !updates.0.contains_key(&options) {
-                updates
-                    .0
-                    .insert(options.clone(), Arc::new(check_updates(command, cx)?));
+        let options = repository_options(wanted);
+        let updates = cx.with_cache(|known: &mut Updates| -> Result<_> {
+            if let Some(updates) = known.0.get(&options) {
+                return Ok(updates.clone());
             }
-            Ok(updates.0.get(&options).cloned().unwrap_or_default())
+            let updates = Arc::new(check_updates(self.inquirer(wanted), cx)?);
+            known.0.insert(options, updates.clone());
+            Ok(updates)
         })?;
         let update = updates
             .iter()
@@ -211,7 +209,7 @@ impl Manager for Yum {
             .args(["install", "--downloadonly"])
             .args(names)
             .succeed(cx)?;
-        let (command, _) = self.asking(wanted);
+        let command = self.inquirer(wanted);
         let locations = command
             .args(["repoquery", "--location"])
             .args(&planned)

@@ -49,12 +49,10 @@ fn best_version(name: &str, range: &Range, cx: &Context) -> Result<String> {
 /// Runs zypper. The statuses 100 to 103 are advice, such as to reboot, and count as success.
 fn succeed(command: Command, cx: &Context) -> Result<()> {
     let output = command.run(cx)?;
-    if matches!(output.status(), Some(100..=103)) {
-        Ok(())
-    } else {
+    if !matches!(output.status(), Some(100..=103)) {
         command.require_success(output)?;
-        Ok(())
     }
+    Ok(())
 }
 
 impl Manager for Zypper {

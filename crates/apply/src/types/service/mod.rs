@@ -44,21 +44,17 @@ fn native_provider(declared: &Declaration, cx: &Context) -> Result<&'static Prov
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (provider_name, native, manager): (Str, _, Box<dyn Manager>) =
-        if let Some(provider) = provided::foreign(declared, cx)? {
-            (
-                provider.name().into(),
-                None,
-                Box::new(foreign::Foreign(provider)),
-            )
-        } else {
-            let provider = native_provider(declared, cx)?;
-            (
-                provider.name.into(),
-                Some(provider),
-                manager::native(provider.name),
-            )
-        };
+    let provider_name: Str;
+    let mut native = None;
+    let manager: Box<dyn Manager> = if let Some(provider) = provided::foreign(declared, cx)? {
+        provider_name = provider.name().into();
+        Box::new(foreign::Foreign(provider))
+    } else {
+        let provider = native_provider(declared, cx)?;
+        provider_name = provider.name.into();
+        native = Some(provider);
+        manager::native(provider.name)
+    };
     let mut service = Service {
         wanted: Wanted::new(declared)?,
         properties: Vec::new(),
@@ -112,7 +108,7 @@ impl Service {
             current: &current,
             desired: &property.desired,
         };
-        for desired in std::iter::once(change.desired).chain(&property.alternatives) {
+        for desired in property.accepted() {
             if self.in_sync(Change { desired, ..change }, cx)? {
                 return Ok(());
             }

@@ -9,7 +9,7 @@ mod record;
 
 use std::sync::Arc;
 
-use bunraku_base::{Map, Result, Str};
+use bunraku_base::{Map, OrderedSet, Result, Str};
 use bunraku_system::{Access, edit_managed_file};
 use bunraku_value::Value;
 
@@ -78,7 +78,7 @@ pub fn existing(
     cx: &Context,
 ) -> Result<Vec<Declaration>> {
     let table = format.read(path, cx)?;
-    let names: bunraku_base::OrderedSet<_> = table.records().map(|one| &one.name).collect();
+    let names: OrderedSet<_> = table.records().map(|one| &one.name).collect();
     let resource = |name: &Str| Declaration::new(type_name, name);
     Ok(names.into_iter().map(resource).collect())
 }
@@ -168,7 +168,6 @@ impl Entry {
         self.record.get_or_insert_with(|| self.identity.clone());
         for property in self.wanted.clone().iter().skip(1) {
             let current = self.current(&property.name);
-            let mut values = std::iter::once(&property.desired).chain(&property.alternatives);
             let agrees = |desired| {
                 self.agrees(Change {
                     property: &property.name,
@@ -176,7 +175,7 @@ impl Entry {
                     desired,
                 })
             };
-            if is_new || !values.any(agrees) {
+            if is_new || !property.accepted().any(agrees) {
                 self.set(&property.name, &property.desired);
             }
         }

@@ -100,7 +100,7 @@ impl User {
     /// Each group that will do as the primary one.
     fn primary_groups(&self) -> impl Iterator<Item = &Value> {
         let gid = self.wanted.iter().filter(|property| property.name == "gid");
-        gid.flat_map(|gid| std::iter::once(&gid.desired).chain(&gid.alternatives))
+        gid.flat_map(Property::accepted)
     }
 
     /// The properties, with `groups` as providers take it: all of them, sorted and joined by commas.

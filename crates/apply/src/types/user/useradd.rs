@@ -163,14 +163,8 @@ impl Useradd {
         })
     }
 
-    /// Runs `program`, or libuser's twin of it, on this user.
     fn run(&self, program: &str, options: &[String], is_local: bool, cx: &Context) -> Result<()> {
-        let command = |program: &str| Command::new(program).args(options).args([&self.name]);
-        if is_local {
-            return libuser::run(command(&format!("l{program}")), cx);
-        }
-        command(program).succeed(cx)?;
-        Ok(())
+        libuser::run_on_account(program, options, &self.name, is_local, cx)
     }
 
     /// What `allowdupe` adds to a command. libuser has no such option.
