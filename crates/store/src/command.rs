@@ -1,5 +1,7 @@
 //! PuppetDB's commands, which are the writes to our own store.
 
+use std::ops::RangeInclusive;
+
 use bunraku_base::{Result, Str, bail, error};
 use bunraku_value::{Hash, Value, hash};
 use jiff::Timestamp;
@@ -35,26 +37,31 @@ pub(crate) enum Action {
     NoteDisabled,
 }
 
-/// Each with its first and its last version that is understood.
-const NAMES: [(&str, Action, i64, i64); 6] = [
-    ("replace facts", Action::ReplaceFacts, 4, 5),
-    ("replace catalog", Action::ReplaceCatalog, 6, 9),
-    ("store report", Action::StoreReport, 6, 8),
-    ("deactivate node", Action::DeactivateNode, 3, 3),
-    ("replace catalog inputs", Action::ReplaceCatalogInputs, 1, 1),
-    ("configure expiration", Action::ConfigureExpiration, 1, 1),
+/// Each with the versions that are understood.
+const NAMES: [(&str, Action, RangeInclusive<i64>); 6] = [
+    ("replace facts", Action::ReplaceFacts, 4..=5),
+    ("replace catalog", Action::ReplaceCatalog, 6..=9),
+    ("store report", Action::StoreReport, 6..=8),
+    ("deactivate node", Action::DeactivateNode, 3..=3),
+    (
+        "replace catalog inputs",
+        Action::ReplaceCatalogInputs,
+        1..=1,
+    ),
+    ("configure expiration", Action::ConfigureExpiration, 1..=1),
 ];
 
 impl Command {
     /// As a client sends it. The words of `name` may be joined by `_`.
     pub fn parse(name: &str, version: i64, payload: Value) -> Result<Self> {
         let name = name.replace('_', " ");
-        let Some(&(_, action, first, last)) = NAMES.iter().find(|(known, ..)| *known == name)
+        let Some((_, action, versions)) = NAMES.into_iter().find(|(known, ..)| *known == name)
         else {
             let known = NAMES.map(|(known, ..)| known);
             return Err(error!("there is no command '{name}'").suggest(&name, known));
         };
-        if !(first..=last).contains(&version) {
+        if !versions.contains(&version) {
+            let (first, last) = versions.into_inner();
             bail!("'{name}' is supported in the versions {first} to {last}, and not in {version}");
         }
         check(action, &payload).map_err(|error| error.context(format_args!("'{name}'")))?;

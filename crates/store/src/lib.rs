@@ -147,7 +147,7 @@ fn connect(
     if backend != "puppetdb" {
         bail!(
             "storeconfigs_backend '{backend}' is not supported: leave it out, \
- and see the setting store_url"
+             and see the setting store_url"
         );
     }
     if !is_puppetdb(settings) {
@@ -200,12 +200,9 @@ pub struct StoredFacts {
 /// Of one node, or of all that are active.
 pub fn stored_facts(store: &dyn Store, only: Option<&str>) -> Result<Vec<StoredFacts>> {
     let filter = only.map(|name| Value::from_iter(["=", "certname", name]));
-    let rows = store.query(
-        &["from".into(), "inventory".into()]
-            .into_iter()
-            .chain(filter)
-            .collect::<Value>(),
-    )?;
+    let mut query = vec!["from".into(), "inventory".into()];
+    query.extend(filter);
+    let rows = store.query(&query.into())?;
     let read = |row: &Value| {
         let hash = |key| {
             row.get(key)

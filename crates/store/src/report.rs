@@ -30,6 +30,13 @@ pub(crate) struct AgentReport<'a> {
     pub start: Timestamp,
 }
 
+/// One number of a report's metrics.
+struct Metric<'a> {
+    category: &'a Value,
+    name: &'a Value,
+    value: &'a Value,
+}
+
 /// A hash of these keys of `source`, with `undef` for those that it lacks.
 pub(crate) fn picked(source: &Value, keys: &[&str]) -> Hash {
     keys.iter()
@@ -64,23 +71,28 @@ impl<'a> AgentReport<'a> {
             .flat_map(|hash| hash.iter())
     }
 
-    /// Each with its category, its name and its value.
-    fn figures(&self) -> impl Iterator<Item = (&'a Value, &'a Value, &'a Value)> {
-        self.entries("metrics").flat_map(|(category, metric)| {
-            list(metric, "values").iter().filter_map(move |row| {
-                Some((category, row.as_slice().first()?, row.as_slice().get(2)?))
-            })
+    fn all_metrics(&self) -> impl Iterator<Item = Metric<'a>> {
+        self.entries("metrics").flat_map(|(category, group)| {
+            list(group, "values")
+                .iter()
+                .filter_map(move |row| match row.as_slice() {
+                    [name, _label, value, ..] => Some(Metric {
+                        category,
+                        name,
+                        value,
+                    }),
+                    _ => None,
+                })
         })
     }
 
     pub fn summary(&self) -> Hash {
-        let is_total = |(category, name, _): &(&Value, &Value, &Value)| {
-            (category.as_str(), name.as_str()) == (Some("time"), Some("total"))
+        let is_total = |metric: &Metric| {
+            metric.category.as_str() == Some("time") && metric.name.as_str() == Some("total")
         };
-        let length = self
-            .figures()
-            .find(is_total)
-            .and_then(|(.., seconds)| SignedDuration::try_from_secs_f64(seconds.as_f64()?).ok());
+        let total = self.all_metrics().find(is_total);
+        let seconds = total.and_then(|total| total.value.as_f64());
+        let length = seconds.and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
         let end = length
             .and_then(|length| self.start.checked_add(length).ok())
             .unwrap_or(self.start);
@@ -114,14 +126,18 @@ impl<'a> AgentReport<'a> {
     }
 
     pub fn metrics(&self) -> Value {
-        let row = |(category, name, value): (&Value, &Value, &Value)| {
+        let row = |Metric {
+                       category,
+                       name,
+                       value,
+                   }: Metric| {
             hash! {
                 "category" => category.clone(),
                 "name" => name.clone(),
                 "value" => value.clone(),
             }
         };
-        self.figures().map(row).collect()
+        self.all_metrics().map(row).collect()
     }
 
     /// Pairs of a resource and its seconds, the slowest first.

@@ -32,11 +32,15 @@ pub(crate) fn catalog(
     let end = |reference: &Reference| {
         hash! { "type" => &reference.type_name, "title" => &reference.title }
     };
-    let edge = |(source, target, kind)| {
-        hash! { "source" => end(source), "target" => end(target), "relationship" => kind }
+    let edge = |edge: Edge| {
+        hash! {
+            "source" => end(edge.source),
+            "target" => end(edge.target),
+            "relationship" => edge.relationship,
+        }
     };
     let edges = if has_edges {
-        edges(record)
+        edges(record.compiled)
     } else {
         OrderedSet::default()
     };
@@ -52,65 +56,61 @@ pub(crate) fn catalog(
     }
 }
 
-fn edges<'c>(
-    record: &'c CatalogRecord<'_>,
-) -> OrderedSet<(&'c Reference, &'c Reference, &'static str)> {
-    let Compiled {
-        catalog,
-        export_edges,
-        ..
-    } = record.compiled;
-    let resources = &catalog.resources;
-    let mut known: Map<Reference, &Reference> = Map::default();
+#[derive(PartialEq, Eq, Hash)]
+struct Edge<'c> {
+    source: &'c Reference,
+    target: &'c Reference,
+    /// PuppetDB's word, such as `contains`.
+    relationship: &'static str,
+}
+
+/// Each resource by its title, and by its other names where no title is the same.
+fn by_any_name(resources: &[Resource]) -> Map<Reference, &Reference> {
+    let mut known = Map::default();
     for resource in resources {
-        let names = ["alias", "name", "path"]
-            .iter()
-            .filter_map(|name| resource.parameters.get(*name))
-            .flat_map(Value::flattened);
-        known.extend(names.map(|name| {
-            (
-                Reference::new(&resource.reference.type_name, &name.to_string()),
-                &resource.reference,
-            )
-        }));
+        let own = &resource.reference;
+        let attributes = ["alias", "name", "path"].into_iter();
+        let values = attributes.filter_map(|name| resource.parameters.get(name));
+        for name in values.flat_map(Value::flattened) {
+            known.insert(Reference::new(&own.type_name, &name.to_string()), own);
+        }
     }
-    known.extend(
-        resources
-            .iter()
-            .map(|resource| (resource.reference.clone(), &resource.reference)),
-    );
-    let pairs = catalog
-        .edges
-        .iter()
-        .filter_map(|&(outer, inner)| resources.get(outer).zip(resources.get(inner)));
-    let mut edges: OrderedSet<_> = pairs
-        .map(|(outer, inner)| (&outer.reference, &inner.reference, "contains"))
-        .collect();
-    edges.extend(
-        export_edges
-            .iter()
-            .map(|(outer, inner)| (outer, inner, "contains")),
-    );
-    for Resource {
-        reference: own,
-        parameters,
-        ..
-    } in resources
-    {
-        for (attribute, kind, is_first) in RELATIONSHIPS {
-            let others = parameters
-                .get(attribute)
-                .into_iter()
-                .flat_map(Value::flattened);
-            let others =
-                others.filter_map(|other| known.get(&Reference::parse(other.as_str()?)?).copied());
-            edges.extend(others.map(|other| {
+    for resource in resources {
+        known.insert(resource.reference.clone(), &resource.reference);
+    }
+    known
+}
+
+fn edges(compiled: &Compiled) -> OrderedSet<Edge<'_>> {
+    let resources = &compiled.catalog.resources;
+    let mut edges = OrderedSet::default();
+    let mut add = |source, target, relationship| {
+        edges.insert(Edge {
+            source,
+            target,
+            relationship,
+        });
+    };
+    for &(outer, inner) in &compiled.catalog.edges {
+        if let Some((outer, inner)) = resources.get(outer).zip(resources.get(inner)) {
+            add(&outer.reference, &inner.reference, "contains");
+        }
+    }
+    for (outer, inner) in &compiled.export_edges {
+        add(outer, inner, "contains");
+    }
+    let known = by_any_name(resources);
+    let find = |written: Value| known.get(&Reference::parse(written.as_str()?)?).copied();
+    for resource in resources {
+        for (attribute, relationship, is_first) in RELATIONSHIPS {
+            let written = resource.parameters.get(attribute).into_iter();
+            for other in written.flat_map(Value::flattened).filter_map(find) {
                 if is_first {
-                    (own, other, kind)
+                    add(&resource.reference, other, relationship);
                 } else {
-                    (other, own, kind)
+                    add(other, &resource.reference, relationship);
                 }
-            }));
+            }
         }
     }
     edges

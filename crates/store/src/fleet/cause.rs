@@ -66,8 +66,8 @@ impl Cause {
         let part = |key| text(event, key).unwrap_or_default();
         let resource = str_format!("{}[{}]", part("resource_type"), part("resource_title"));
         Self {
-            resource: Some(general(node, &resource)),
-            message: general(node, &part("message")),
+            resource: Some(generalized(node, &resource)),
+            message: generalized(node, &part("message")),
             file: text(event, "file"),
             line: event.get("line").and_then(Value::as_int),
         }
@@ -76,11 +76,11 @@ impl Cause {
     fn of_log(node: &str, entry: &Value) -> Self {
         let whole = text(entry, "message").unwrap_or_default();
         let mut message = whole.as_str();
-        for wrapping in WRAPPINGS {
-            if whole.starts_with(NO_CATALOG) {
-                message = message
-                    .split_once(wrapping)
-                    .map_or(message, |(_, rest)| rest);
+        if whole.starts_with(NO_CATALOG) {
+            for wrapping in WRAPPINGS {
+                if let Some((_, rest)) = message.split_once(wrapping) {
+                    message = rest;
+                }
             }
         }
         let message = message.replace(&format!(" on node {node}"), "");
@@ -94,8 +94,8 @@ impl Cause {
         };
         let source = text(entry, "source").filter(|source| source.ends_with(']'));
         Self {
-            resource: source.map(|source| general(node, &source)),
-            message: general(node, &message),
+            resource: source.map(|source| generalized(node, &source)),
+            message: generalized(node, &message),
             file,
             line,
         }
@@ -138,7 +138,7 @@ fn split_place(message: &str) -> Option<(String, &str, i64)> {
 }
 
 /// Without the node's own name, where that stands as a word, and cut to a length.
-fn general(node: &str, words: &str) -> Str {
+fn generalized(node: &str, words: &str) -> Str {
     let mut text = String::new();
     let mut taken = 0;
     for (start, _) in words.match_indices(node) {

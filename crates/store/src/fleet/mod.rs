@@ -140,13 +140,13 @@ pub struct Runs {
 
 impl Runs {
     pub(crate) fn add(&mut self, outcome: &str, count: usize) {
-        *match Health::named(outcome) {
-            Some(Health::Failed) => &mut self.failed,
-            Some(Health::Cached) => &mut self.cached,
-            Some(Health::Pending) => &mut self.pending,
-            Some(Health::Changed) => &mut self.changed,
-            _ => &mut self.unchanged,
-        } += count;
+        match Health::named(outcome) {
+            Some(Health::Failed) => self.failed += count,
+            Some(Health::Cached) => self.cached += count,
+            Some(Health::Pending) => self.pending += count,
+            Some(Health::Changed) => self.changed += count,
+            _ => self.unchanged += count,
+        }
     }
 }
 

@@ -21,12 +21,28 @@ pub(crate) enum Filter {
     Contains(Field, Value),
     Compare(Field, Operator, Value),
     Match(Field, Regex),
-    /// Each step of a fact's path against its pattern, which may say whether it must be an index.
-    MatchSteps(Field, Vec<(Regex, Option<bool>)>),
+    /// Each step of a fact's path against its pattern.
+    MatchSteps(Field, Vec<StepPattern>),
     IsNull(Field, bool),
     /// `node_state = "any"`, which admits every row.
     AnyState,
     In(Vec<Field>, Set<Vec<Value>>),
+}
+
+/// What one step of a fact's path must be like.
+pub(crate) struct StepPattern {
+    pub regex: Regex,
+    /// `None` if it may be an index or a key.
+    pub is_index: Option<bool>,
+}
+
+impl StepPattern {
+    fn matches(&self, step: &Value) -> Result<bool> {
+        let is_of_kind = self
+            .is_index
+            .is_none_or(|is_index| is_index != step.is_string());
+        Ok(is_of_kind && self.regex.is_match(&step.to_string())?)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -160,10 +176,7 @@ impl Filter {
             }
             Self::MatchSteps(field, patterns) => {
                 let steps = row[field.place].as_slice();
-                let fails = |((pattern, is_index), step): (&(Regex, Option<bool>), &Value)| {
-                    let is_unfit = is_index.is_some_and(|wanted| wanted == step.is_string());
-                    Ok(is_unfit || !pattern.is_match(&step.to_string())?)
-                };
+                let fails = |(pattern, step): (&StepPattern, &Value)| Ok(!pattern.matches(step)?);
                 let fits =
                     steps.len() == patterns.len() && !any(patterns.iter().zip(steps), fails)?;
                 Ok(Some(fits))
@@ -188,18 +201,20 @@ impl Filter {
     /// Values of which every admitted row has one in this field, if the filter shows that much. An
     /// index can use them.
     pub fn candidates_for(&self, name: &str) -> Option<Vec<&Value>> {
-        let is_it = |field: &Field| field.name == name && field.is_whole();
+        let is_named = |field: &Field| field.name == name && field.is_whole();
         // A fact's path starts with its name.
-        let leads_to_it = |field: &Field| field.kind == Kind::Path && name == "name";
+        let starts_with_it = |field: &Field| field.kind == Kind::Path && name == "name";
         with_stack(|| match self {
-            Self::Equal(field, value) if is_it(field) => Some(vec![value]),
-            Self::Equal(field, steps) if leads_to_it(field) => {
+            Self::Equal(field, value) if is_named(field) => Some(vec![value]),
+            Self::Equal(field, steps) if starts_with_it(field) => {
                 Some(vec![steps.as_slice().first()?])
             }
             Self::In(fields, tuples) => {
-                let place = fields.iter().position(|f| is_it(f) || leads_to_it(f))?;
+                let place = fields
+                    .iter()
+                    .position(|f| is_named(f) || starts_with_it(f))?;
                 let values = tuples.iter().map(|tuple| match &tuple[place] {
-                    Value::Array(steps) if leads_to_it(&fields[place]) => steps.first(),
+                    Value::Array(steps) if starts_with_it(&fields[place]) => steps.first(),
                     value => Some(value),
                 });
                 values.collect()

@@ -24,7 +24,7 @@ pub(crate) use entity::{Entity, Kind};
 pub(crate) use field::{Field, each_leaf};
 pub(crate) use filter::{Filter, Operator};
 pub(crate) use pattern::{plain_start, plain_text};
-pub(crate) use shape::{Gatherer, OrderKey, Shape, compare_keys};
+pub(crate) use shape::{Gatherer, OrderKey, Shape, Sorting, compare_keys};
 pub use tree::parse_time;
 
 const NESTING_LIMIT: usize = 200;

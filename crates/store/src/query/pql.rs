@@ -29,23 +29,17 @@ macro_rules! list {
 }
 
 pub(super) fn parse(text: &str) -> Result<Value> {
-    let mut parser = Parser {
-        text,
-        rest: text,
-        depth: 0,
-    };
+    let mut parser = Parser::new(text);
     let query = parser.query()?;
-    parser.end().map(|()| query)
+    parser.end()?;
+    Ok(query)
 }
 
 pub(super) fn parse_field(text: &str) -> Result<WrittenField> {
-    let mut parser = Parser {
-        text,
-        rest: text,
-        depth: 0,
-    };
+    let mut parser = Parser::new(text);
     let field = parser.field()?;
-    parser.end().map(|()| field)
+    parser.end()?;
+    Ok(field)
 }
 
 fn is_word_letter(letter: char) -> bool {
@@ -57,6 +51,14 @@ fn is_key_letter(letter: char) -> bool {
 }
 
 impl<'t> Parser<'t> {
+    fn new(text: &'t str) -> Self {
+        Self {
+            text,
+            rest: text,
+            depth: 0,
+        }
+    }
+
     fn expected(&self, what: &str) -> Diagnostic {
         let column = self.text[..self.text.len() - self.rest.len()]
             .chars()
@@ -78,13 +80,19 @@ impl<'t> Parser<'t> {
 
     fn take(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
-        let is_whole =
-            |after: &&str| !token.ends_with(is_word_letter) || !after.starts_with(is_word_letter);
-        self.rest
-            .strip_prefix(token)
-            .filter(is_whole)
-            .map(|after| self.rest = after)
-            .is_some()
+        let Some(after) = self.rest.strip_prefix(token) else {
+            return false;
+        };
+        if token.ends_with(is_word_letter) && after.starts_with(is_word_letter) {
+            return false;
+        }
+        self.rest = after;
+        true
+    }
+
+    /// Takes the first of `tokens` that comes next.
+    fn take_any(&mut self, tokens: &[&'static str]) -> Option<&'static str> {
+        tokens.iter().copied().find(|token| self.take(token))
     }
 
     fn need(&mut self, token: &str) -> Result<()> {
@@ -135,7 +143,8 @@ impl<'t> Parser<'t> {
             return Ok(Vec::new());
         }
         let items = self.separated(",", item)?;
-        self.need(closing).map(|()| items)
+        self.need(closing)?;
+        Ok(items)
     }
 
     fn nested(&mut self, part: fn(&mut Self) -> Result<Value>) -> Result<Value> {
@@ -165,11 +174,10 @@ impl<'t> Parser<'t> {
             } else if self.take("order") {
                 self.need("by")?;
                 list!["order_by", self.separated(",", Self::order_key)?]
-            } else if let Some(paging) =
-                ["limit", "offset"].into_iter().find(|word| self.take(word))
-            {
+            } else if let Some(paging) = self.take_any(&["limit", "offset"]) {
                 list![paging, self.literal()?]
-            } else if !std::mem::replace(&mut has_filter, true) {
+            } else if !has_filter {
+                has_filter = true;
                 self.alternatives()?
             } else {
                 return Err(self.expected("'and', 'or' or '}'"));
@@ -198,13 +206,8 @@ impl<'t> Parser<'t> {
 
     fn order_key(&mut self) -> Result<Value> {
         let label = self.label()?;
-        Ok(list![
-            label,
-            ["desc", "asc"]
-                .into_iter()
-                .find(|word| self.take(word))
-                .unwrap_or("asc")
-        ])
+        let direction = self.take_any(&["desc", "asc"]).unwrap_or("asc");
+        Ok(list![label, direction])
     }
 
     fn joined(&mut self, operator: &str, part: fn(&mut Self) -> Result<Value>) -> Result<Value> {
@@ -228,7 +231,8 @@ impl<'t> Parser<'t> {
         }
         if self.take("(") {
             let inner = self.alternatives()?;
-            return self.need(")").map(|()| inner);
+            self.need(")")?;
+            return Ok(inner);
         }
         let subject = if self.take("[") {
             self.bracketed("]", Self::label)?.into()
@@ -248,23 +252,19 @@ impl<'t> Parser<'t> {
                 .collect());
         }
         if self.take("in") {
-            return Ok(list![
-                "in",
-                subject,
-                if self.comes('[') {
-                    list!["array", self.literal()?]
-                } else {
-                    self.query()?
-                }
-            ]);
+            let source = if self.comes('[') {
+                list!["array", self.literal()?]
+            } else {
+                self.query()?
+            };
+            return Ok(list!["in", subject, source]);
         }
         if self.take("is") {
             let is_null = !self.take("not");
-            return self.need("null").map(|()| list!["null?", subject, is_null]);
+            self.need("null")?;
+            return Ok(list!["null?", subject, is_null]);
         }
-        let operator = ["!=", "!~", "<=", ">=", "~>", "=", "<", ">", "~"]
-            .into_iter()
-            .find(|operator| self.take(operator));
+        let operator = self.take_any(&["!=", "!~", "<=", ">=", "~>", "=", "<", ">", "~"]);
         let operator = operator.ok_or_else(|| self.expected("a comparison, such as '='"))?;
         if operator == "=" && self.comes('=') {
             bail!("a query compares with '=', not with '=='");
@@ -316,7 +316,8 @@ impl<'t> Parser<'t> {
             return Err(self.expected("a pattern in quotes"));
         }
         let pattern = self.quoted()?;
-        self.need(")").map(|()| pattern)
+        self.need(")")?;
+        Ok(pattern)
     }
 
     fn literal(&mut self) -> Result<Value> {
@@ -331,7 +332,7 @@ impl<'t> Parser<'t> {
                 .bracketed("]", |this| this.nested(Self::literal))
                 .map(Value::from);
         }
-        if let Some(word) = ["true", "false"].into_iter().find(|word| self.take(word)) {
+        if let Some(word) = self.take_any(&["true", "false"]) {
             return Ok((word == "true").into());
         }
         let wrong = self.expected("a text in quotes, a number, true or false");
@@ -340,19 +341,13 @@ impl<'t> Parser<'t> {
                 letter.is_ascii_digit() || "+-.eE".contains(letter)
             })
             .unwrap_or_default();
-        let fraction = || {
-            digits
-                .parse::<f64>()
-                .ok()
-                .filter(|number| number.is_finite())
-                .map(Value::from)
-        };
-        digits
-            .parse::<i64>()
-            .ok()
-            .map(Value::from)
-            .or_else(fraction)
-            .ok_or(wrong)
+        if let Ok(whole) = digits.parse::<i64>() {
+            return Ok(whole.into());
+        }
+        match digits.parse::<f64>() {
+            Ok(fraction) if fraction.is_finite() => Ok(fraction.into()),
+            _ => Err(wrong),
+        }
     }
 
     /// In double quotes, escapes are those of JSON. Any other keeps its backslash.

@@ -14,12 +14,25 @@ pub(super) const FUNCTIONS: [&str; 5] = ["count", "sum", "avg", "min", "max"];
 #[derive(Clone, Default)]
 pub(crate) struct Shape {
     pub columns: Vec<Field>,
-    pub functions: Vec<(Str, Option<Field>)>,
+    pub functions: Vec<Function>,
     pub groups: Vec<Field>,
-    /// Each with whether it descends.
-    pub order: Vec<(OrderKey, bool)>,
+    pub order: Vec<Sorting>,
     pub offset: usize,
     pub limit: Option<usize>,
+}
+
+/// A column such as `count()` or `max(value)`.
+#[derive(Clone)]
+pub(crate) struct Function {
+    pub name: Str,
+    pub argument: Option<Field>,
+}
+
+/// One term of a query's `order by`.
+#[derive(Clone)]
+pub(crate) struct Sorting {
+    pub key: OrderKey,
+    pub descends: bool,
 }
 
 #[derive(Clone)]
@@ -29,12 +42,18 @@ pub(crate) enum OrderKey {
     Function(usize),
 }
 
-impl OrderKey {
+impl Sorting {
+    /// `None` if it goes by a function.
     pub fn field(&self) -> Option<&Field> {
-        match self {
-            Self::Field(field) => Some(field),
-            Self::Function(_) => None,
+        match &self.key {
+            OrderKey::Field(field) => Some(field),
+            OrderKey::Function(_) => None,
         }
+    }
+
+    /// Whether it puts the names of nodes in ascending order.
+    pub fn follows_certname(&self) -> bool {
+        !self.descends && self.field().is_some_and(|field| field.name == "certname")
     }
 }
 
@@ -91,8 +110,11 @@ impl Shape {
 
     /// All that the result needs.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        let arguments = self.functions.iter().filter_map(|(_, f)| f.as_ref());
-        let keys = self.order.iter().filter_map(|(key, _)| key.field());
+        let arguments = self
+            .functions
+            .iter()
+            .filter_map(|function| function.argument.as_ref());
+        let keys = self.order.iter().filter_map(Sorting::field);
         let shown = self.columns.iter().chain(arguments);
         shown.chain(&self.groups).chain(keys)
     }
@@ -107,7 +129,7 @@ impl Shape {
     pub fn follows_certname(&self) -> bool {
         match &self.order[..] {
             [] => true,
-            [(OrderKey::Field(field), false)] => field.name == "certname",
+            [only] => only.follows_certname(),
             _ => false,
         }
     }
@@ -115,16 +137,19 @@ impl Shape {
     /// The shape whose one row has, as its `count`, the number of rows.
     pub fn count() -> Self {
         Self {
-            functions: vec![("count".into(), None)],
+            functions: vec![Function {
+                name: "count".into(),
+                argument: None,
+            }],
             ..Self::default()
         }
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let keys = self.order.iter().filter_map(|(key, _)| key.field());
+        let keys = self.order.iter().filter_map(Sorting::field);
         for field in self.columns.iter().chain(keys) {
-            let is_it = |group: &Field| group.label == field.label;
-            if self.is_grouped() && !self.groups.iter().any(is_it) {
+            let is_its_group = |group: &Field| group.label == field.label;
+            if self.is_grouped() && !self.groups.iter().any(is_its_group) {
                 let label = &field.label;
                 bail!("'{label}' must be in the query's 'group by', or inside a function");
             }
@@ -188,8 +213,8 @@ impl<'s> Gatherer<'s> {
             let key = shape.groups.iter().map(|field| field.shown(row)).collect();
             let fresh = || vec![Totals::default(); shape.functions.len()];
             let totals = self.groups.entry(key).or_insert_with(fresh);
-            for (totals, (_, argument)) in totals.iter_mut().zip(&shape.functions) {
-                match argument {
+            for (totals, function) in totals.iter_mut().zip(&shape.functions) {
+                match &function.argument {
                     Some(field) => totals.add(&field.shown(row), field.kind, times),
                     None => totals.count += times,
                 }
@@ -208,7 +233,7 @@ impl<'s> Gatherer<'s> {
         }
         let mut keys = Vec::new();
         if !self.is_ordered {
-            let fields = shape.order.iter().map(|(key, _)| key.field());
+            let fields = shape.order.iter().map(Sorting::field);
             keys.extend(fields.map(|field| field.map_or(Value::Undef, |f| f.shown(row))));
         }
         let shown = shape.columns.iter().map(|f| (&f.label, f.shown(row)));
@@ -225,13 +250,13 @@ impl<'s> Gatherer<'s> {
             self.rows.push(Default::default());
         }
         for ((keys, row), totals) in self.rows.iter_mut().zip(self.groups.values()) {
-            let result = |place: usize| totals[place].result(&shape.functions[place].0);
-            for (place, (function, _)) in shape.functions.iter().enumerate() {
-                row.insert(function, result(place));
+            let result = |place: usize| totals[place].result(&shape.functions[place].name);
+            for (place, function) in shape.functions.iter().enumerate() {
+                row.insert(&function.name, result(place));
             }
-            for (value, (key, _)) in keys.iter_mut().zip(&shape.order) {
-                if let OrderKey::Function(place) = key {
-                    *value = result(*place);
+            for (value, sorting) in keys.iter_mut().zip(&shape.order) {
+                if let OrderKey::Function(place) = sorting.key {
+                    *value = result(place);
                 }
             }
         }
@@ -246,12 +271,16 @@ impl<'s> Gatherer<'s> {
 }
 
 /// Compares the values that two rows have for the keys. A missing value counts as the greatest.
-pub(crate) fn compare_keys(keys: &[(OrderKey, bool)], left: &[Value], right: &[Value]) -> Ordering {
-    for ((left, right), (_, descends)) in left.iter().zip(right).zip(keys) {
+pub(crate) fn compare_keys(keys: &[Sorting], left: &[Value], right: &[Value]) -> Ordering {
+    for ((left, right), sorting) in left.iter().zip(right).zip(keys) {
         let by_presence = left.is_undef().cmp(&right.is_undef());
         let order = by_presence.then_with(|| compare(left, right));
         if order.is_ne() {
-            return if *descends { order.reverse() } else { order };
+            return if sorting.descends {
+                order.reverse()
+            } else {
+                order
+            };
         }
     }
     Ordering::Equal

@@ -129,7 +129,8 @@ fn version_in(first_chunk: &[u8]) -> Result<i64> {
 
 /// Fails unless this program can load the store that starts so.
 pub fn check_start(first_chunk: &[u8]) -> Result<()> {
-    tables(version_in(first_chunk)?).map(drop)
+    tables(version_in(first_chunk)?)?;
+    Ok(())
 }
 
 /// Where the store of these settings is, if a server has used it.
@@ -179,10 +180,11 @@ pub fn load(
     }
     let file = settings.get(keys::STORE_FILE);
     let partial = file.with_added_extension("partial");
-    let discard = || {
-        sqlite_files(&partial)
-            .iter()
-            .try_for_each(|part| remove_if_present(part).map(drop))
+    let discard = || -> Result<()> {
+        for part in sqlite_files(&partial) {
+            remove_if_present(&part)?;
+        }
+        Ok(())
     };
     discard()?;
     let mut build = || {

@@ -38,7 +38,8 @@ impl Fleet for Database {
         let mut attention = Vec::new();
         for (health, count) in &counts {
             if health.needs_attention() && *count > 0 {
-                let (fields, name) = (NodeSummary::FIELDS, health.name());
+                let fields = NodeSummary::FIELDS;
+                let name = health.name();
                 let limit = limit.min(*count);
                 let query = format!("nodes[{fields}] {{ health = '{name}' limit {limit} }}");
                 let rows = self.query(&query.into())?;
@@ -81,8 +82,8 @@ impl Fleet for Database {
             let since = since.as_millisecond();
             let mut changes = Vec::new();
             let all = changes_since(connection, since)?;
-            for (id, count) in newest(connection, all, limit)? {
-                changes.extend(change(connection, id, count, since)?);
+            for (id, tally) in newest(connection, all, limit)? {
+                changes.extend(change(connection, id, tally.nodes, since)?);
             }
             changes.sort_by_cached_key(|change| {
                 (
@@ -100,7 +101,7 @@ impl Fleet for Database {
         self.pool.snapshot(|connection| {
             let since = since.as_millisecond();
             match changes_since(connection, since)?.remove(id) {
-                Some((_, count)) => change(connection, id.into(), count, since),
+                Some(tally) => change(connection, id.into(), tally.nodes, since),
                 None => Ok(None),
             }
         })
@@ -298,57 +299,62 @@ fn failing_nodes(
     connection.all(statement, &cells, |cells| Ok(cells[0].text().into()))
 }
 
-/// By the id of each change, the last step in which it happened, and the number of its nodes.
-type ChangeTallies = Map<Str, (i64, usize)>;
+#[derive(Default)]
+struct ChangeTally {
+    /// When the change last happened: at first only the start of that step of time.
+    last: i64,
+    /// How many nodes had it.
+    nodes: usize,
+}
+
+/// By the id of each change.
+type ChangeTallies = Map<Str, ChangeTally>;
 
 fn changes_since(connection: &mut dyn Connection, since: i64) -> Result<ChangeTallies> {
     let mut found = ChangeTallies::default();
     for (item, count) in tallies::since(connection, tallies::CHANGES, since)? {
         let (time, id) = tallies::untimed(&item);
-        let (last, nodes) = found.entry(id.into()).or_default();
-        *last = time.max(*last);
-        *nodes += count;
+        let tally = found.entry(id.into()).or_default();
+        tally.last = tally.last.max(time);
+        tally.nodes += count;
     }
     // The first step may begin before the time that was asked for.
     let statement = "SELECT change FROM changes WHERE ran >= $1 AND ran < $2";
     let early = [since / TIME_STEP * TIME_STEP, since].map(Cell::Int);
     connection.query(statement, &early, &mut |cells| {
-        if let Some((_, nodes)) = found.get_mut(cells[0].text()) {
-            *nodes = nodes.saturating_sub(1);
+        if let Some(tally) = found.get_mut(cells[0].text()) {
+            tally.nodes = tally.nodes.saturating_sub(1);
         }
         Ok(())
     })?;
-    found.retain(|_, (_, nodes)| *nodes > 0);
+    found.retain(|_, tally| tally.nodes > 0);
     Ok(found)
 }
 
-/// The ids of the `limit` newest, and of those that are as new as the last of them, each with the
-/// number of its nodes.
+/// The `limit` newest, and those that are as new as the last of them.
 fn newest(
     connection: &mut dyn Connection,
     all: ChangeTallies,
     limit: usize,
-) -> Result<Vec<(Str, usize)>> {
-    let keep_newest = |found: &mut Vec<(Str, (i64, usize))>| {
-        found.sort_unstable_by_key(|(_, (time, _))| Reverse(*time));
-        if let Some(&(_, (oldest, _))) = found.get(limit.saturating_sub(1)) {
-            found.retain(|(_, (time, _))| *time >= oldest);
+) -> Result<Vec<(Str, ChangeTally)>> {
+    let keep_newest = |found: &mut Vec<(Str, ChangeTally)>| {
+        found.sort_unstable_by_key(|(_, tally)| Reverse(tally.last));
+        if let Some((_, oldest)) = found.get(limit.saturating_sub(1)) {
+            let oldest = oldest.last;
+            found.retain(|(_, tally)| tally.last >= oldest);
         }
     };
     let mut found = Vec::from_iter(all);
     keep_newest(&mut found);
     // Within a step, only the changes' own times tell which is newer.
-    for (id, (time, _)) in &mut found {
+    for (id, tally) in &mut found {
         let statement = "SELECT MAX(ran) FROM changes WHERE change = $1";
-        *time = connection
-            .number(statement, &[Cell::Text(id)])?
-            .unwrap_or(*time);
+        if let Some(last) = connection.number(statement, &[Cell::Text(id)])? {
+            tally.last = last;
+        }
     }
     keep_newest(&mut found);
-    Ok(found
-        .into_iter()
-        .map(|(id, (_, nodes))| (id, nodes))
-        .collect())
+    Ok(found)
 }
 
 fn changed_nodes(

@@ -11,7 +11,7 @@ use super::pool::{Cell, Connection, Dialect, Pool};
 use super::schema::{self, VERSION};
 use super::write::Writer;
 use crate::command::Action;
-use crate::fleet::Health;
+use crate::fleet::{self, Health};
 use crate::report::list;
 use crate::{Command, wire};
 
@@ -126,10 +126,6 @@ fn rewrite(connection: &mut dyn Connection, dialect: Dialect, version: i64) -> R
     Ok(())
 }
 
-fn time_in(source: &Value, key: &str) -> Option<Timestamp> {
-    source.get(key)?.as_str()?.parse().ok()
-}
-
 struct OldNode<'r> {
     name: &'r str,
     row: &'r Value,
@@ -149,7 +145,7 @@ impl OldNode<'_> {
         self.facts(writer)?;
         self.catalog(writer)?;
         self.reports(writer)?;
-        let last_seen = time_in(self.row, "last_seen").unwrap_or_else(Timestamp::now);
+        let last_seen = fleet::time(self.row, "last_seen").unwrap_or_else(Timestamp::now);
         let mut node = writer.node_or_new(self.name, last_seen)?;
         node.set_time("last_seen", last_seen);
         // The node still speaks of its latest report when that has been dropped.
@@ -161,7 +157,7 @@ impl OldNode<'_> {
         if let Some(mut summary) = latest.as_hash().cloned()
             && latest.get("hash") != Some(node.get("latest_report_hash"))
         {
-            let end = time_in(&latest, "end_time").map(Timestamp::as_millisecond);
+            let end = fleet::time(&latest, "end_time").map(Timestamp::as_millisecond);
             for key in ["end_time", "receive_time", "producer_timestamp"] {
                 summary.insert(key, end);
             }
@@ -169,7 +165,7 @@ impl OldNode<'_> {
             node.set_latest_report(&summary);
         }
         for column in ["deactivated", "expired"] {
-            if let Some(time) = time_in(self.row, column) {
+            if let Some(time) = fleet::time(self.row, column) {
                 writer.retire(&mut node, column, time)?;
             }
         }
@@ -177,7 +173,7 @@ impl OldNode<'_> {
     }
 
     fn facts(&self, writer: &mut Writer<'_>) -> Result<()> {
-        let Some(time) = time_in(self.row, "facts_timestamp") else {
+        let Some(time) = fleet::time(self.row, "facts_timestamp") else {
             return Ok(());
         };
         let statement = "SELECT name, value FROM old_facts WHERE certname = $1";
@@ -194,7 +190,7 @@ impl OldNode<'_> {
     }
 
     fn catalog(&self, writer: &mut Writer<'_>) -> Result<()> {
-        let Some(time) = time_in(self.row, "catalog_timestamp") else {
+        let Some(time) = fleet::time(self.row, "catalog_timestamp") else {
             return Ok(());
         };
         let name = [Cell::Text(self.name)];
@@ -230,7 +226,7 @@ impl OldNode<'_> {
             })?;
         for (hash, received, data) in reports {
             let report = Cell::Text(&data).decoded()?;
-            let start = time_in(&report, "start_time").unwrap_or(received);
+            let start = fleet::time(&report, "start_time").unwrap_or(received);
             let statuses = list(&report, "resource_statuses").iter();
             let mut payload = report.as_hash().cloned().unwrap_or_default();
             payload.insert("resources", wire::resources(statuses, start));

@@ -186,10 +186,13 @@ impl Pool {
 
     /// The slot's connection, opened anew if it has none or that one has died.
     fn connection_in<'s>(&self, slot: &'s mut Slot) -> Result<&'s mut dyn Connection> {
-        let alive = slot
-            .take()
-            .and_then(|mut connection| connection.is_alive().then_some(connection));
-        let connection = match alive {
+        if slot
+            .as_mut()
+            .is_some_and(|connection| !connection.is_alive())
+        {
+            *slot = None;
+        }
+        let connection = match slot.take() {
             Some(connection) => connection,
             None => (self.connect)()?,
         };

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{is_headed, malformed};
 use crate::query::field::STEP_SEPARATOR;
-use crate::query::shape::{FUNCTIONS, OrderKey};
+use crate::query::shape::{FUNCTIONS, Function, OrderKey, Sorting};
 use crate::query::{Entity, Field, Kind, Shape, pattern, pql, time_format};
 
 pub(super) fn named(entity: Entity, name: &str) -> Result<Field> {
@@ -107,7 +107,10 @@ pub(super) fn extract(entity: Entity, columns: &Value, shape: &mut Shape) -> Res
                     (_, Some(Kind::Number | Kind::Data | Kind::Structure)) => {}
                     _ => bail!("{function}() needs a field that holds numbers"),
                 }
-                shape.functions.push((function.clone(), argument));
+                shape.functions.push(Function {
+                    name: function.clone(),
+                    argument,
+                });
             }
             _ => shape.columns.push(column(entity, written)?),
         }
@@ -127,12 +130,16 @@ pub(super) fn complete(
         shape.columns = usual.filter_map(|(name, _)| entity.field(name)).collect();
     }
     let key = |written: &Value| {
-        let is_it =
+        let is_named =
             |shown: &&Field| shown.format.is_some() && written.as_str() == Some("to_string");
-        match shape.columns.iter().find(is_it) {
+        match shape.columns.iter().find(is_named) {
             Some(shown) => Ok(shown.clone()),
             None if is_headed(written, "function") => column(entity, written),
-            None => field(entity, written).and_then(|_| column(entity, written)),
+            None => {
+                // This refuses a field that can only be shown.
+                field(entity, written)?;
+                column(entity, written)
+            }
         }
     };
     shape.groups = groups.iter().map(key).collect::<Result<_>>()?;
@@ -144,11 +151,11 @@ pub(super) fn complete(
             _ => return Err(malformed(entry)),
         };
         let mut functions = shape.functions.iter();
-        let key = match functions.position(|(name, _)| written.as_str() == Some(name)) {
+        let key = match functions.position(|function| written.as_str() == Some(&function.name)) {
             Some(place) => OrderKey::Function(place),
             None => OrderKey::Field(key(written)?),
         };
-        shape.order.push((key, descends));
+        shape.order.push(Sorting { key, descends });
     }
     shape.check()
 }

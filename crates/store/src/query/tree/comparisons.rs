@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::columns::field;
 use super::is_headed;
+use crate::query::filter::StepPattern;
 use crate::query::{Entity, Field, Filter, Kind, Operator, pattern};
 use crate::timestamp_text;
 
@@ -68,10 +69,16 @@ pub(super) fn read(
                 let text = step.to_string();
                 // PuppetDB anchors the patterns of this one entity.
                 if entity == Entity::FactPaths {
-                    return Ok((pattern::compile_whole(&text)?, None));
+                    return Ok(StepPattern {
+                        regex: pattern::compile_whole(&text)?,
+                        is_index: None,
+                    });
                 }
                 let is_index = text.parse::<u64>().is_ok().then(|| !step.is_string());
-                Ok((pattern::compile(&text)?, is_index))
+                Ok(StepPattern {
+                    regex: pattern::compile(&text)?,
+                    is_index,
+                })
             };
             Filter::MatchSteps(field, steps.iter().map(read).collect::<Result<_>>()?)
         }
@@ -104,13 +111,11 @@ pub(super) fn read(
 fn equality(field: Field, value: &Value, is_exact: bool) -> Result<Filter> {
     let value = operand(&field, value)?;
     let is_index = |step: &Value| step.to_string().parse::<usize>().is_ok();
-    Ok(
-        if field.name == "node_state" && value.as_str() == Some("any") {
-            Filter::AnyState
-        } else if field.kind == Kind::Structure && !is_exact && !field.path.iter().any(is_index) {
-            Filter::Contains(field, value)
-        } else {
-            Filter::Equal(field, value)
-        },
-    )
+    if field.name == "node_state" && value.as_str() == Some("any") {
+        Ok(Filter::AnyState)
+    } else if field.kind == Kind::Structure && !is_exact && !field.path.iter().any(is_index) {
+        Ok(Filter::Contains(field, value))
+    } else {
+        Ok(Filter::Equal(field, value))
+    }
 }

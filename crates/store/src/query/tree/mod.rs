@@ -194,7 +194,7 @@ impl Reader<'_> {
     /// outermost query decides about them.
     fn answer(self, fields: Vec<Field>, mut query: Query) -> Result<Filter> {
         let shape = &query.shape;
-        let functions = shape.functions.iter().map(|(name, _)| name);
+        let functions = shape.functions.iter().map(|function| &function.name);
         let labels: Set<_> = shape
             .columns
             .iter()

@@ -148,7 +148,10 @@ impl Connection for Session {
             }
             Ok(())
         });
-        outcome.inspect_err(|error| self.is_lost = error.kind() == DiagnosticKind::Unreachable)
+        if let Err(error) = &outcome {
+            self.is_lost = error.kind() == DiagnosticKind::Unreachable;
+        }
+        outcome
     }
 
     fn is_alive(&mut self) -> bool {

@@ -125,7 +125,8 @@ impl Parameters {
 
     /// Unlike in libpq, another machine is verified by default, and with `require` too.
     fn security(&self) -> Result<(SslMode, Scrutiny)> {
-        let (hosts, addresses) = (self.config.get_hosts(), self.config.get_hostaddrs());
+        let hosts = self.config.get_hosts();
+        let addresses = self.config.get_hostaddrs();
         let is_near =
             hosts.iter().all(is_on_this_machine) && addresses.iter().all(IpAddr::is_loopback);
         let is_socket =

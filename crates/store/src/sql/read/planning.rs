@@ -7,7 +7,7 @@ use bunraku_value::Value;
 
 use super::select::LIST_LIMIT;
 use crate::Page;
-use crate::query::{Entity, Filter, Operator, OrderKey, Query, Shape};
+use crate::query::{Entity, Filter, Operator, OrderKey, Query, Shape, Sorting};
 use crate::sql::Database;
 
 /// A page is first sought among so many times its size of nodes, and then among as many more.
@@ -82,11 +82,11 @@ impl Database {
         while count <= LIST_LIMIT {
             let nodes = self.first_nodes(outline, start.as_ref(), count)?;
             let query = Query::parse(written, &|inner| {
-                self.rows(&if inner.is_per_node {
-                    inner.confined_to(&nodes)
+                if inner.is_per_node {
+                    self.rows(&inner.confined_to(&nodes))
                 } else {
-                    inner
-                })
+                    self.rows(&inner)
+                }
             })?;
             let rows = self.rows(&query.confined_to(&nodes))?;
             if Some(rows.len()) == shape.limit || nodes.len() < count {
@@ -108,7 +108,10 @@ impl Database {
             if inner.is_per_node
                 && let Some(certname) = inner.entity.field("certname")
             {
-                inner.shape.order = vec![(OrderKey::Field(certname), false)];
+                inner.shape.order = vec![Sorting {
+                    key: OrderKey::Field(certname),
+                    descends: false,
+                }];
                 inner.shape.limit = Some(1);
             }
             self.rows(&inner)

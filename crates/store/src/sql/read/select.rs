@@ -4,7 +4,7 @@ use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
 use super::{Reading, columns};
-use crate::query::{Entity, Field, Filter, Gatherer, OrderKey, plain_start, plain_text};
+use crate::query::{Entity, Field, Filter, Gatherer, Sorting, plain_start, plain_text};
 use crate::sql::pool::{Cell, Cells, Connection, Dialect};
 
 /// With more wanted values than this, a column is not narrowed.
@@ -203,18 +203,20 @@ impl<'q> Select<'q> {
 
     /// The terms of an `ORDER BY` for the query's order. `None` if SQL cannot give that.
     pub fn order(&self, reading: &Reading<'_>) -> Option<Vec<String>> {
-        let term = |(key, descends): &(OrderKey, bool)| {
-            let column = self.plain(key.field()?)?;
-            let is_never_null = column == "n.certname" || column.ends_with("_time");
-            let is_never_null =
-                is_never_null || column == "e.happened" || column == "r.producer_timestamp";
+        let term = |sorting: &Sorting| {
+            let column = self.plain(sorting.field()?)?;
+            let is_never_null = column.ends_with("_time")
+                || matches!(
+                    column.as_str(),
+                    "n.certname" | "e.happened" | "r.producer_timestamp"
+                );
             // A constant would be taken for the name of a column.
             let column = if column.starts_with('\'') {
                 format!("{column} || ''")
             } else {
                 column.into()
             };
-            Some(match (*descends, is_never_null) {
+            Some(match (sorting.descends, is_never_null) {
                 (false, true) => column,
                 (true, true) => format!("{column} DESC"),
                 (false, false) => format!("{column} NULLS LAST"),
@@ -311,7 +313,8 @@ pub(super) fn in_windows(
         offset = gatherer.take_offset();
     }
     let Some(room) = gatherer.room() else {
-        return read(gatherer, "").map(drop);
+        read(gatherer, "")?;
+        return Ok(());
     };
     let mut size = if is_exact {
         room

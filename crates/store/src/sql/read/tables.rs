@@ -38,8 +38,8 @@ fn wants_latest(query: &Query) -> bool {
 /// The field that a page is sorted by first, and whether it descends.
 fn first_key(query: &Query) -> Option<(&Field, bool)> {
     query.shape.page_end()?;
-    let (key, descends) = query.shape.order.first()?;
-    Some((key.field()?, *descends))
+    let first = query.shape.order.first()?;
+    Some((first.field()?, first.descends))
 }
 
 /// Whether it wants the newest rows of the latest reports. Those are among the newest of all.

@@ -131,9 +131,12 @@ impl Store for Database {
     }
 
     fn forget(&self, name: &str) -> Result<bool> {
-        self.change(|writer| match writer.node(name)? {
-            Some(node) => writer.forget(node).map(|()| true),
-            None => Ok(false),
+        self.change(|writer| {
+            let Some(node) = writer.node(name)? else {
+                return Ok(false);
+            };
+            writer.forget(node)?;
+            Ok(true)
         })
     }
 

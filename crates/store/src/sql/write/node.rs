@@ -68,7 +68,7 @@ impl Node {
         self.row.is_active()
     }
 
-    /// Whether the command is no older than the time in this column.
+    /// Whether what this column dates is to give way to the command: it is undated, or no newer.
     pub fn is_older(&self, column: &str, command: &Command) -> bool {
         let time = self.get(column).as_int();
         command.is_own || time.is_none_or(|time| time <= command.produced.as_millisecond())

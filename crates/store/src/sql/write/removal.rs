@@ -54,11 +54,10 @@ fn each_node(
     for name in names {
         database.change(|writer| {
             let cells = [Cell::Int(limit), Cell::Text(&name)];
-            match writer
-                .connection
-                .number(&statement, &cells)?
-                .and(writer.node(&name)?)
-            {
+            if writer.connection.number(&statement, &cells)?.is_none() {
+                return Ok(());
+            }
+            match writer.node(&name)? {
                 Some(node) => work(writer, node),
                 None => Ok(()),
             }
@@ -123,6 +122,7 @@ impl Writer<'_> {
         let mut texts = self
             .connection
             .all(&statement, &[], |cells| Ok(cells[0].int()))?;
+        // SQL has no empty list, and no row has the id 0.
         texts.push(0);
         texts.sort_unstable();
         texts.dedup();

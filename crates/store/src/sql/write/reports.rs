@@ -174,6 +174,7 @@ impl Writer<'_> {
         let body = vec![command.get("logs"), command.get("metrics"), slowest];
         let body = packing::pack(&body.into())?;
         let mut cells: Vec<_> = row.values().map(Cell::of).collect();
+        // The last column is `body`, which no `Value` stands for.
         cells.pop();
         cells.push(Cell::Bytes(&body));
         let statement = format!(

@@ -4,21 +4,21 @@ use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
 use super::{PART_COLUMNS, Wanted};
-use crate::query::{Entity, OrderKey, Query, compare_keys};
+use crate::query::{Entity, Field, Query, Sorting, compare_keys};
 use crate::sql::pool::Cell;
 use crate::sql::read::Reading;
 use crate::sql::read::select::Select;
 
-type Keys<'q> = &'q [(OrderKey, bool)];
+type Keys<'q> = &'q [Sorting];
 
 /// `None` unless the query is a page that is sorted by fields of the parts, and then at most by the
 /// names of the nodes.
 pub(super) fn keys_of_parts<'q>(query: &'q Query, select: &Select<'_>) -> Option<Keys<'q>> {
     let keys = match query.shape.order.as_slice() {
-        [keys @ .., (OrderKey::Field(last), false)] if last.name == "certname" => keys,
+        [keys @ .., last] if last.follows_certname() => keys,
         keys => keys,
     };
-    let is_of_part = |(key, _): &(OrderKey, bool)| {
+    let is_of_part = |key: &Sorting| {
         key.field()
             .is_some_and(|field| select.expression(field).is_none())
     };
@@ -35,12 +35,9 @@ impl Reading<'_> {
         keys: Keys<'_>,
     ) -> Result<()> {
         self.gatherer.expect_order();
-        let (descends, rest) = match keys {
-            [(OrderKey::Field(first), descends), rest @ ..]
-                if first.name == wanted.name_field && first.is_whole() =>
-            {
-                (*descends, rest)
-            }
+        let is_name = |field: &Field| field.name == wanted.name_field && field.is_whole();
+        let (first, rest) = match keys {
+            [first, rest @ ..] if first.field().is_some_and(is_name) => (first, rest),
             _ => return self.fill_by_sorted_parts(wanted, select, keys),
         };
         let mut names = match &wanted.names {
@@ -49,7 +46,7 @@ impl Reading<'_> {
         };
         names.sort_unstable();
         names.dedup();
-        if descends {
+        if first.descends {
             names.reverse();
         }
         for name in names {
@@ -105,7 +102,7 @@ impl Reading<'_> {
             return self.fill_by_node(wanted, select.clone());
         }
         let values_in = |row: &[Value]| {
-            let fields = keys.iter().filter_map(|(key, _)| key.field());
+            let fields = keys.iter().filter_map(Sorting::field);
             Vec::from_iter(fields.map(|field| field.shown(row)))
         };
         let parts = self.passing_parts(&wanted)?.into_iter();
