@@ -3,7 +3,7 @@
 use bunraku_value::{Hash, Value};
 
 use crate::ast::Program;
-use crate::interpreter::{rebuilt, run_function};
+use crate::interpreter::{Entry, run_function};
 use crate::objects::{Object, is_data};
 use crate::{Doubt, Host, parse};
 
@@ -39,11 +39,11 @@ fn doubt<T>(reason: &str) -> Result<T, Doubt> {
 
 fn value_of(
     program: &Program,
-    method: &str,
+    entry: Entry<'_>,
     arguments: Vec<Value>,
     host: &mut dyn Host,
 ) -> Result<Value, Doubt> {
-    match run_function(program, method, arguments, Hash::default(), host)? {
+    match run_function(program, entry, arguments, Hash::default(), host)? {
         (Answer::Found(value), _) => Ok(value),
         _ => doubt("it has a lookup context"),
     }
@@ -61,7 +61,7 @@ impl Function {
         arguments: &[Value],
         host: &mut dyn Host,
     ) -> Result<Value, Doubt> {
-        value_of(&self.0, method, arguments.to_vec(), host)
+        value_of(&self.0, Entry::Method(method), arguments.to_vec(), host)
     }
 
     /// Runs a method with a lookup context after `arguments`. Gives the context's new cache too.
@@ -73,7 +73,7 @@ impl Function {
         host: &mut dyn Host,
     ) -> Result<(Answer, Hash), Doubt> {
         let arguments = [arguments, &[Object::LookupContext.into()]].concat();
-        run_function(&self.0, method, arguments, cache, host)
+        run_function(&self.0, Entry::Method(method), arguments, cache, host)
     }
 }
 
@@ -93,10 +93,10 @@ impl LegacyFunction {
         }
         let copy = |argument: &Value| match argument {
             Value::Undef => "".into(),
-            other => rebuilt(other),
+            other => other.rebuilt(&Value::clone),
         };
         let copies = vec![arguments.iter().map(copy).collect()];
-        let value = value_of(&self.program, "", copies, host)?;
+        let value = value_of(&self.program, Entry::LegacyBlock, copies, host)?;
         Ok(if self.gives_value {
             value
         } else {

@@ -1,6 +1,5 @@
 //! Functions of Puppet's older plugin interface get copies of their arguments, in a simpler form.
 
-use bunraku_base::with_stack;
 use bunraku_value::{TypeKind, Value};
 
 pub(crate) fn arguments(values: &[Value]) -> Vec<Value> {
@@ -19,15 +18,11 @@ pub(crate) fn argument(value: &Value) -> Value {
 
 /// What becomes of a value inside a collection.
 pub(crate) fn simplified(value: &Value) -> Value {
+    value.rebuilt(&simplified_part)
+}
+
+fn simplified_part(value: &Value) -> Value {
     match value {
-        Value::Array(array) => with_stack(|| array.iter().map(simplified).collect()),
-        Value::Hash(hash) => with_stack(|| {
-            Value::Hash(
-                hash.iter()
-                    .map(|(k, v)| (simplified(k), simplified(v)))
-                    .collect(),
-            )
-        }),
         Value::Regexp(_) => value.inspect().to_string().into(),
         Value::SemVer(_)
         | Value::SemVerRange(_)

@@ -91,6 +91,22 @@ impl Value {
         }
     }
 
+    /// With new arrays and hashes, of which none stands twice, and with `change` applied to all
+    /// that they hold, hash keys included.
+    pub fn rebuilt(&self, change: &impl Fn(&Value) -> Value) -> Value {
+        match self {
+            Self::Array(array) => {
+                with_stack(|| array.iter().map(|part| part.rebuilt(change)).collect())
+            }
+            Self::Hash(hash) => with_stack(|| {
+                let entry =
+                    |(key, part): (&Self, &Self)| (key.rebuilt(change), part.rebuilt(change));
+                Self::Hash(hash.iter().map(entry).collect())
+            }),
+            other => change(other),
+        }
+    }
+
     /// Whether `test` holds for this value or for any that is nested in it, hash keys included.
     pub fn any_part(&self, test: &impl Fn(&Value) -> bool) -> bool {
         if test(self) {

@@ -4,7 +4,7 @@
 //! in the context's cache goes into a copy. An interpolation may start other lookups, so that is
 //! left to the caller, and must be the last thing that the backend does.
 
-use bunraku_base::{Str, with_stack};
+use bunraku_base::Str;
 use bunraku_value::{Hash, Value};
 
 use super::scope::is_passable;
@@ -25,19 +25,31 @@ pub(crate) struct FunctionState {
     pending: Option<Answer>,
 }
 
-/// Gives the answer, and the cache as the call has left it. A legacy function's method has no name.
+/// Where a function's code starts.
+#[derive(Clone, Copy)]
+pub(crate) enum Entry<'a> {
+    Method(&'a str),
+    /// The block of `newfunction`, which the parser makes a method without a name.
+    LegacyBlock,
+}
+
+/// Gives the answer, and the cache as the call has left it.
 pub(crate) fn run_function(
     program: &Program,
-    method: &str,
+    entry: Entry<'_>,
     arguments: Vec<Value>,
     cache: Hash,
     host: &mut dyn Host,
 ) -> Result<(Answer, Hash), Doubt> {
+    let (method, is_legacy) = match entry {
+        Entry::Method(name) => (name, false),
+        Entry::LegacyBlock => ("", true),
+    };
     let mut interpreter = Interpreter::new(program, None, host);
     interpreter.defined.extend(&program.methods);
     interpreter.function = Some(FunctionState {
         cache,
-        is_legacy: method.is_empty(),
+        is_legacy,
         awaiting: 0,
         pending: None,
     });
@@ -68,18 +80,6 @@ pub(crate) fn run_function(
 
 fn interpolates(value: &Value) -> bool {
     value.any_part(&|part| part.as_str().is_some_and(|text| text.contains("%{")))
-}
-
-/// With new arrays and hashes, of which none stands twice. YAML's anchors show that.
-pub(crate) fn rebuilt(value: &Value) -> Value {
-    with_stack(|| match value {
-        Value::Array(array) => array.iter().map(rebuilt).collect(),
-        Value::Hash(hash) => {
-            let entries = hash.iter().map(|(key, part)| (key.clone(), rebuilt(part)));
-            Value::Hash(entries.collect())
-        }
-        other => other.clone(),
-    })
 }
 
 impl Interpreter<'_> {
@@ -137,7 +137,7 @@ impl Interpreter<'_> {
                 value.clone()
             }
             ("interpolate", [value], None) if is_data(value) && !interpolates(value) => {
-                rebuilt(value)
+                value.rebuilt(&Value::clone)
             }
             ("interpolate", [value], None) if is_data(value) && is_last && state.awaiting == 0 => {
                 state.pending = Some(Answer::ToInterpolate {

@@ -15,7 +15,7 @@ use crate::ast::{Block, Call, Jump, Method, Node, Program, Target, Variable};
 use crate::methods::{self, Message};
 use crate::objects::{self, Match, Object};
 use crate::{Doubt, Host, Outcome};
-pub(crate) use function::{FunctionState, rebuilt, run_function};
+pub(crate) use function::{Entry, FunctionState, run_function};
 
 const CALL_DEPTH_LIMIT: usize = 500;
 
