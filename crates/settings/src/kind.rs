@@ -1,7 +1,7 @@
 //! The kinds of setting. A kind has a [`Syntax`], which takes text to the value that `$settings`
 //! shows, and a Rust type, which is what [`Settings::get`](crate::Settings::get) gives.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bunraku_base::{Result, Str, error};
@@ -181,15 +181,9 @@ fn absolute(text: &str) -> String {
     {
         home.join(rest)
     } else {
-        std::path::absolute(text).unwrap_or_else(|_| text.into())
+        text.into()
     };
-    let mut clean = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            clean.pop();
-        } else {
-            clean.push(component);
-        }
-    }
-    clean.to_string_lossy().into_owned()
+    bunraku_system::normalized(&path)
+        .to_string_lossy()
+        .into_owned()
 }

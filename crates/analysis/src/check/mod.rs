@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::text::counted;
 use bunraku_base::{Diagnostic, OrderedMap, Result, Set, Str, bail};
+use bunraku_system::normalized;
 use rayon::prelude::*;
 
 pub(crate) use config::Config;
@@ -25,7 +26,7 @@ pub use finding::{Finding, Severity};
 pub use rules::{RULES, Rule};
 
 use crate::Setup;
-use crate::project::layout::{extension, files_under, normalized};
+use crate::project::layout::{extension, files_under};
 use crate::project::{File, Project, Root, installed_modules};
 use context::Context;
 

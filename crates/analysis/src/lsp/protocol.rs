@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use bunraku_base::{Source, Span};
+use bunraku_system::normalized;
 use gen_lsp_types::{
     Code, Diagnostic, DiagnosticSeverity, MarkupContent, MarkupKind, Message, Position, Range, Uri,
 };
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::check::{Finding, Severity};
-use crate::project::layout::normalized;
 
 /// The parameters of `didOpen`, `didChange` and `didClose`, as far as they are used.
 ///

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bunraku_base::{Source, Span, names};
 use bunraku_compiler::PluginKind;
 use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Parameter};
+use bunraku_system::normalized;
 
 use super::cursor::Cursor;
 use crate::docstring::{Docstring, Tag};

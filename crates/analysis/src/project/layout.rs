@@ -1,6 +1,6 @@
 //! Works out which environment or module a path belongs to.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use bunraku_base::{Source, Str};
 use bunraku_value::{Value, json};
@@ -230,22 +230,6 @@ pub(crate) fn module_name(folder: &Path) -> Str {
         Some(published) => published,
         None => defined.map_or(own, Str::from),
     }
-}
-
-/// The path made absolute, and without `.` and `..`. Links stay as they are, so that a linked
-/// module stays in its environment.
-pub(crate) fn normalized(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    let absolute = std::path::absolute(path);
-    for part in absolute.as_deref().unwrap_or(path).components() {
-        match part {
-            Component::ParentDir => {
-                result.pop();
-            }
-            part => result.push(part),
-        }
-    }
-    result
 }
 
 /// The visible files below `folder`, in order.

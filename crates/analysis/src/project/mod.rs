@@ -20,6 +20,7 @@ use bunraku_base::{Map, Result, Set, Span, Str, names};
 use bunraku_compiler::function::{Builtin, Library, Signature};
 use bunraku_compiler::{Environment, EnvironmentOptions};
 use bunraku_syntax::ast::{Call, Definition, DefinitionKind, Parameter};
+use bunraku_system::normalized;
 use bunraku_value::Type;
 use parking_lot::RwLock;
 use rayon::prelude::*;
@@ -158,7 +159,7 @@ impl Project {
     fn new_place(&self, path: &Path) -> Option<Place> {
         let mut modules = self.environment.modules().iter();
         let module = modules
-            .find(|(_, root)| path.starts_with(layout::normalized(root)))
+            .find(|(_, root)| path.starts_with(normalized(root)))
             .map(|(name, _)| name.clone());
         let role = match Role::by_extension(path)? {
             Role::Script if path.iter().any(|part| part == "plans") => Role::Plan(Str::new()),
@@ -336,7 +337,7 @@ impl Project {
             .modules()
             .file(folder, name)
             .ok()?
-            .map(|path| layout::normalized(&path))
+            .map(|path| normalized(&path))
     }
 
     pub fn lineage<'p>(&'p self, class: &'p Definition) -> Lineage<'p> {

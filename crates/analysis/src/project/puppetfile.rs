@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::{Set, Source, Str};
 use bunraku_forge::Puppetfile;
+use bunraku_system::normalized;
 
-use super::layout::{dependencies, normalized, short_name};
+use super::layout::{dependencies, short_name};
 
 /// Each module that a line starts to declare, with the rest of that line. This also serves for a
 /// file with more Ruby in it than [`Puppetfile`] reads.

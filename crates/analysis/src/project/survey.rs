@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Set, Source, Str, str_format};
 use bunraku_compiler::{Environment, Manifest};
+use bunraku_system::normalized;
 use bunraku_value::{Value, yaml};
 use rayon::prelude::*;
 
 use super::Setup;
 use super::file::{Place, Role};
 use super::layout::{
-    MODULEPATH, Root, dependencies, entries_of, extension, files_under, is_hollow, normalized,
+    MODULEPATH, Root, dependencies, entries_of, extension, files_under, is_hollow,
 };
 use super::puppetfile::named_modules;
 

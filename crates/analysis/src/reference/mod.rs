@@ -12,6 +12,7 @@ mod read;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result, Source, bail, error};
+use bunraku_system::normalized;
 use rayon::prelude::*;
 
 pub(crate) use html::Html;
@@ -19,7 +20,7 @@ pub(crate) use model::{Attribute, Item, Kind};
 pub(crate) use read::{of_definition, of_ruby};
 
 use crate::Setup;
-use crate::project::layout::{extension, files_under, is_environment, module_name, normalized};
+use crate::project::layout::{extension, files_under, is_environment, module_name};
 use crate::project::{self, Root, installed_modules};
 
 /// The files that are read unless others are named.

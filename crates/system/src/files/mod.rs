@@ -20,7 +20,7 @@ mod watch;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result};
 use rustix::fs::{CWD, RenameFlags};
@@ -35,6 +35,22 @@ pub use release::{Release, moved};
 pub use replace::{Access, Replacement, edit_file, edit_managed_file, read_file, write_private};
 pub use status::{DiskSpace, Kind, Stamp, Status};
 pub use watch::{Presence, Watch};
+
+/// The path made absolute, and without `.` and `..`. As in Ruby's `expand_path`, links stay as they
+/// are, so `..` starts from a link and not from its target.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    let absolute = std::path::absolute(path);
+    for part in absolute.as_deref().unwrap_or(path).components() {
+        match part {
+            Component::ParentDir => {
+                result.pop();
+            }
+            part => result.push(part),
+        }
+    }
+    result
+}
 
 /// Makes a folder and those above it that are missing, each with `mode` less the umask.
 pub fn create_folders(path: &Path, mode: u32) -> Result<()> {
