@@ -25,43 +25,62 @@ pub fn write_value(out: &mut String, value: &Value) -> Result<()> {
     write::<false>(out, value, 0)
 }
 
-/// Finds a control character, a quote or a backslash.
-///
-/// It tests eight bytes at a time, since most of a catalog's bytes are the contents of files.
-fn first_to_escape(bytes: &[u8]) -> Option<usize> {
+fn needs_escape(byte: &u8) -> bool {
+    matches!(byte, b'"' | b'\\' | ..0x20)
+}
+
+/// Tests eight bytes at once. It sets the high bit of the first that needs an escape, and perhaps of
+/// later ones.
+#[inline]
+fn escapes_in(word: &[u8; 8]) -> u64 {
     // 0x0101…01: multiplying by it copies a byte into all eight.
     const ONES: u64 = u64::MAX / 255;
-    // Sets the high bit of the first byte that is below `limit`, and perhaps of later ones.
-    let below =
-        |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    let first_in = |word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word);
-        let found = below(word, 0x20) | equal(word, b'"') | equal(word, b'\\');
-        (found != 0).then(|| found.trailing_zeros() as usize / 8)
-    };
-    let Some(last) = bytes.last_chunk() else {
-        return bytes
-            .iter()
-            .position(|byte| matches!(byte, b'"' | b'\\' | ..0x20));
-    };
-    for (index, word) in bytes.as_chunks().0.iter().enumerate() {
-        if let Some(at) = first_in(word) {
-            return Some(index * 8 + at);
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let word = u64::from_le_bytes(*word);
+    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    (below(word, 0x20) | equal(b'"') | equal(b'\\')) & (ONES << 7)
+}
+
+/// The last bytes that are tested together overlap those before them.
+#[inline]
+fn is_plain(bytes: &[u8]) -> bool {
+    if let Some(last) = bytes.last_chunk() {
+        let mut words = bytes[..bytes.len() - 1].as_chunks().0.iter();
+        return escapes_in(last) == 0 && words.all(|word| escapes_in(word) == 0);
+    }
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(&[a, b, c, d]), Some(&[e, f, g, h])) => escapes_in(&[a, b, c, d, e, f, g, h]) == 0,
+        _ => !bytes.iter().any(needs_escape),
+    }
+}
+
+/// Finds a control character, a quote or a backslash.
+fn first_to_escape(bytes: &[u8]) -> Option<usize> {
+    let (words, rest) = bytes.as_chunks();
+    for (index, word) in words.iter().enumerate() {
+        if let found @ 1.. = escapes_in(word) {
+            return Some(index * 8 + found.trailing_zeros() as usize / 8);
         }
     }
-    // The last eight overlap those before them.
-    first_in(last).map(|at| bytes.len() - 8 + at)
+    Some(words.len() * 8 + rest.iter().position(needs_escape)?)
 }
 
 /// Appends a string with its quotes.
 pub fn write_str(out: &mut String, text: &str) {
-    out.reserve(text.len() + 2);
     out.push('"');
-    let mut rest = text;
-    while let Some(at) = first_to_escape(rest.as_bytes()) {
-        out.push_str(&rest[..at]);
-        match rest.as_bytes()[at] {
+    if is_plain(text.as_bytes()) {
+        out.push_str(text);
+    } else {
+        write_escaped(out, text);
+    }
+    out.push('"');
+}
+
+#[inline(never)]
+fn write_escaped(out: &mut String, mut text: &str) {
+    while let Some(at) = first_to_escape(text.as_bytes()) {
+        out.push_str(&text[..at]);
+        match text.as_bytes()[at] {
             b'"' => out.push_str("\\\""),
             b'\\' => out.push_str("\\\\"),
             b'\n' => out.push_str("\\n"),
@@ -71,17 +90,16 @@ pub fn write_str(out: &mut String, text: &str) {
             0x0c => out.push_str("\\f"),
             control => _ = write!(out, "\\u{control:04x}"),
         }
-        rest = &rest[at + 1..];
+        text = &text[at + 1..];
     }
-    out.push_str(rest);
-    out.push('"');
+    out.push_str(text);
 }
 
 fn write<const PRETTY: bool>(out: &mut String, value: &Value, depth: usize) -> Result<()> {
     match value {
         Value::Undef => out.push_str("null"),
         Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
-        Value::Int(number) => _ = write!(out, "{number}"),
+        Value::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
         Value::BigInt(number) => _ = write!(out, "{number}"),
         Value::Float(number) if number.is_finite() => _ = write!(out, "{value}"),
         Value::Float(_) => bail!("JSON has no way to write the number {value}"),
@@ -149,4 +167,29 @@ fn write_collection<const PRETTY: bool, T>(
     new_line(out, depth);
     out.push(close);
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sign_is_escaped_at_any_place_in_a_string_of_any_length() {
+        let signs = [
+            ("\"", "\\\""),
+            ("\\", "\\\\"),
+            ("\u{1f}", "\\u001f"),
+            ("é", "é"),
+            (" ", " "),
+        ];
+        for (sign, escaped) in signs {
+            for before in (0..18).map(|length| "#".repeat(length)) {
+                for after in (0..18).map(|length| "]".repeat(length)) {
+                    let mut out = String::new();
+                    write_str(&mut out, &format!("{before}{sign}{after}"));
+                    assert_eq!(out, format!("\"{before}{escaped}{after}\""));
+                }
+            }
+        }
+    }
 }
