@@ -21,34 +21,25 @@ pub fn segments(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn is_capitalized(segment: &str) -> bool {
-    let [first, rest @ ..] = segment.as_bytes() else {
-        return false;
-    };
-    let is_low = |byte: &u8| byte.is_ascii() && !byte.is_ascii_uppercase();
-    first.is_ascii_uppercase() && rest.iter().all(is_low)
-}
-
 /// `apache::vhost` becomes `Apache::Vhost`.
 pub fn capitalize_segments(name: &str) -> Str {
-    if segments(name).all(is_capitalized) {
-        return name.into();
+    if !name.is_ascii() {
+        let capitalized = |segment: &str| {
+            let mut letters = segment.chars();
+            let first = letters.next().into_iter().flat_map(char::to_uppercase);
+            String::from_iter(first) + &letters.as_str().to_lowercase()
+        };
+        return Vec::from_iter(segments(name).map(capitalized))
+            .join("::")
+            .into();
     }
-    let mut result = String::with_capacity(name.len());
-    for (index, segment) in segments(name).enumerate() {
-        if index > 0 {
-            result.push_str("::");
+    let mut result = name.to_ascii_lowercase();
+    let mut start = 0;
+    for segment in segments(name) {
+        if let Some(first) = result.get_mut(start..=start) {
+            first.make_ascii_uppercase();
         }
-        let mut letters = segment.chars();
-        if let Some(first) = letters.next() {
-            result.extend(first.to_uppercase());
-        }
-        let start = result.len();
-        match letters.as_str() {
-            rest if rest.is_ascii() => result.push_str(rest),
-            rest => result.push_str(&rest.to_lowercase()),
-        }
-        result[start..].make_ascii_lowercase();
+        start += segment.len() + "::".len();
     }
     result.into()
 }
@@ -142,6 +133,8 @@ mod tests {
     #[test]
     fn each_segment_is_capitalized() {
         assert_eq!(capitalize_segments("apache::vHost"), "Apache::Vhost");
+        assert_eq!(capitalize_segments("::a::::b::"), "::A::::B::");
+        assert_eq!(capitalize_segments("éCOLE::ß"), "École::SS");
         assert_eq!(canonical("::Apache::Vhost"), "apache::vhost");
     }
 

@@ -203,6 +203,20 @@ pub enum Location {
 }
 
 impl Location {
+    /// Whether both are the very same span of one parsed source, which is quick to tell.
+    pub fn is_same_span(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Span { source, span },
+                Self::Span {
+                    source: other_source,
+                    span: other_span,
+                },
+            ) => Arc::ptr_eq(source, other_source) && span == other_span,
+            _ => false,
+        }
+    }
+
     /// The path of the file, unless the text is inline.
     pub fn file(&self) -> Option<&Str> {
         match self {

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use bunraku_base::names::capitalize_segments;
-use bunraku_base::{Location, OrderedMap, Str};
+use bunraku_base::{Location, Str};
 use bunraku_value::Value;
 
-use crate::InlinedFiles;
+use crate::{InlinedFiles, Parameters};
 
 /// All that one node should look like, as the compiler worked it out.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +36,7 @@ pub struct Resource {
     pub location: Option<Location>,
     pub tags: Vec<Str>,
     /// As on the wire: a reference to a resource is a string, and no value is `undef`.
-    pub parameters: OrderedMap<Str, Value>,
+    pub parameters: Parameters,
     /// Parameters whose value was `Sensitive`. They stand unwrapped in `parameters`.
     pub sensitive_parameters: Vec<Str>,
 }
@@ -63,11 +63,19 @@ impl Reference {
     /// Spells the type, and the name of a class, as a catalog does.
     pub fn new(type_name: &str, title: &str) -> Self {
         let type_name = capitalize_segments(type_name.strip_prefix("::").unwrap_or(type_name));
-        let title = match title.strip_prefix("::").unwrap_or(title) {
-            _ if type_name != "Class" => title.into(),
+        if type_name == "Class" {
+            return Self::of_class(title);
+        }
+        let title = title.into();
+        Self { type_name, title }
+    }
+
+    pub fn of_class(name: &str) -> Self {
+        let title = match name.strip_prefix("::").unwrap_or(name) {
             name if name.is_empty() || name.eq_ignore_ascii_case("main") => "main".into(),
             name => capitalize_segments(name),
         };
+        let type_name = Str::inline("Class");
         Self { type_name, title }
     }
 
@@ -81,7 +89,7 @@ impl Reference {
     }
 
     /// The pieces of `Type[title]`.
-    pub(crate) fn parts(&self) -> [&str; 4] {
+    fn parts(&self) -> [&str; 4] {
         [&self.type_name, "[", &self.title, "]"]
     }
 

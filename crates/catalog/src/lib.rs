@@ -5,10 +5,12 @@
 
 mod catalog;
 mod file_metadata;
+mod parameters;
 pub mod report;
 pub mod schema;
 mod wire;
 
 pub use catalog::{Catalog, Kind, Reference, Resource};
 pub use file_metadata::{FileKind, FileMetadata, InlinedFiles};
+pub use parameters::Parameters;
 pub use report::Report;

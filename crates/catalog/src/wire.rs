@@ -3,6 +3,8 @@
 //! A server writes a catalog for every request, so the text is written directly, with no tree of
 //! values in between. Reading goes through the general JSON parser.
 
+use std::ops::Range;
+
 use bunraku_base::{Location, Map, OrderedMap, Result, Str, bail, error};
 use bunraku_value::json::{self, write_str, write_value};
 use bunraku_value::{Hash, Value, rich};
@@ -38,13 +40,9 @@ impl Catalog {
         key(out, ",", "catalog_format").push('2');
         write_str(key(out, ",", "environment"), &self.environment);
         key(out, ",", "resources").push('[');
-        for (index, resource) in self.resources.iter().enumerate() {
-            let opening = if index == 0 { "{" } else { ",{" };
-            write_resource(out, opening, resource, encode)
-                .map_err(|problem| problem.at(resource.location.clone()))?;
-        }
+        let names = self.write_resources(out, encode)?;
         key(out, "],", "edges").push('[');
-        self.write_edges(out)?;
+        self.write_edges(out, &names)?;
         write_list(key(out, "],", "classes"), &self.classes);
         if !self.files.single.is_empty() {
             let metadata = hash_of(&self.files.single, FileMetadata::to_value);
@@ -59,22 +57,42 @@ impl Catalog {
         Ok(std::mem::take(out))
     }
 
-    fn write_edges(&self, out: &mut String) -> Result<()> {
-        // One buffer serves for all names.
-        let mut name = String::new();
-        let mut write_end = |out: &mut String, index: usize| -> Result<()> {
-            let Some(resource) = self.resources.get(index) else {
+    fn write_resources(
+        &self,
+        out: &mut String,
+        encode: fn(&Value) -> Value,
+    ) -> Result<Vec<WrittenName>> {
+        let mut names = Vec::with_capacity(self.resources.len());
+        let mut last_location = None;
+        for (index, resource) in self.resources.iter().enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            names.push(WrittenName {
+                type_name: write_and_find(key(out, "{", "type"), &resource.reference.type_name),
+                title: write_and_find(key(out, ",", "title"), &resource.reference.title),
+            });
+            write_list(key(out, ",", "tags"), &resource.tags);
+            if let Some(location) = &resource.location {
+                write_location(out, location, &mut last_location);
+            }
+            write_attributes(out, resource, encode)
+                .map_err(|problem| problem.at(resource.location.clone()))?;
+            out.push('}');
+        }
+        Ok(names)
+    }
+
+    fn write_edges(&self, out: &mut String, names: &[WrittenName]) -> Result<()> {
+        for (index, &(source, target)) in self.edges.iter().enumerate() {
+            let (Some(source), Some(target)) = (names.get(source), names.get(target)) else {
                 bail!("an edge leads out of the catalog");
             };
-            name.clear();
-            name.extend(resource.reference.parts());
-            write_str(out, &name);
-            Ok(())
-        };
-        for (index, &(source, target)) in self.edges.iter().enumerate() {
-            let opening = if index == 0 { "{" } else { ",{" };
-            write_end(key(out, opening, "source"), source)?;
-            write_end(key(out, ",", "target"), target)?;
+            if index > 0 {
+                out.push(',');
+            }
+            source.repeat(key(out, "{", "source"));
+            target.repeat(key(out, ",", "target"));
             out.push('}');
         }
         Ok(())
@@ -151,7 +169,7 @@ fn read_edges(data: &Value, resources: &[Resource]) -> Result<Vec<(usize, usize)
 }
 
 /// Appends the punctuation `before` and then `"name":`. Gives `out` back, for the value.
-#[inline]
+#[inline(always)]
 fn key<'a>(out: &'a mut String, before: &str, name: &str) -> &'a mut String {
     out.push_str(before);
     out.push('"');
@@ -171,22 +189,58 @@ fn write_list(out: &mut String, texts: &[Str]) {
     out.push(']');
 }
 
-fn write_resource(
+/// Where a resource's type and title stand in the output, escaped and without their quotes.
+struct WrittenName {
+    type_name: Range<usize>,
+    title: Range<usize>,
+}
+
+impl WrittenName {
+    /// Appends `"Type[title]"`.
+    fn repeat(&self, out: &mut String) {
+        out.push('"');
+        out.extend_from_within(self.type_name.clone());
+        out.push('[');
+        out.extend_from_within(self.title.clone());
+        out.push_str("]\"");
+    }
+}
+
+/// Appends a string. Gives the place of what stands between its quotes.
+fn write_and_find(out: &mut String, text: &str) -> Range<usize> {
+    let start = out.len();
+    write_str(out, text);
+    start + 1..out.len() - 1
+}
+
+/// Appends the file and the line. One declaration often makes many resources, so `last` is the
+/// location before, with its place in the output.
+fn write_location<'l>(
     out: &mut String,
-    opening: &str,
+    location: &'l Location,
+    last: &mut Option<(&'l Location, Range<usize>)>,
+) {
+    if let Some((earlier, written)) = last
+        && earlier.is_same_span(location)
+    {
+        out.extend_from_within(written.clone());
+        return;
+    }
+    let start = out.len();
+    if let Some(file) = location.file() {
+        write_str(key(out, ",", "file"), file);
+    }
+    key(out, ",", "line").push_str(itoa::Buffer::new().format(location.line()));
+    *last = Some((location, start..out.len()));
+}
+
+/// All of a resource that follows its location.
+fn write_attributes(
+    out: &mut String,
     resource: &Resource,
     encode: fn(&Value) -> Value,
 ) -> Result<()> {
-    write_str(key(out, opening, "type"), &resource.reference.type_name);
-    write_str(key(out, ",", "title"), &resource.reference.title);
-    write_list(key(out, ",", "tags"), &resource.tags);
-    if let Some(location) = &resource.location {
-        if let Some(file) = location.file() {
-            write_str(key(out, ",", "file"), file);
-        }
-        key(out, ",", "line").push_str(itoa::Buffer::new().format(location.line()));
-    }
-    write_value(key(out, ",", "exported"), &resource.exported.into())?;
+    key(out, ",", "exported").push_str(if resource.exported { "true" } else { "false" });
     write_str(key(out, ",", "kind"), KINDS[resource.kind as usize].1);
     for (index, (name, value)) in resource.parameters.iter().enumerate() {
         out.push_str(if index == 0 { ",\"parameters\":{" } else { "," });
@@ -194,6 +248,7 @@ fn write_resource(
         out.push(':');
         match value {
             Value::Str(text) => write_str(out, text),
+            Value::Bool(_) | Value::Int(_) => write_value(out, value)?,
             _ => write_value(out, &encode(value))?,
         }
     }
@@ -206,7 +261,6 @@ fn write_resource(
             &resource.sensitive_parameters,
         );
     }
-    out.push('}');
     Ok(())
 }
 
@@ -231,7 +285,8 @@ fn read_resource(data: &Value) -> Result<Resource> {
         }),
         tags: texts(data, "tags"),
         parameters: map_of(data.get("parameters"), read_parameter)
-            .map_err(|problem| problem.context(&reference))?,
+            .map_err(|problem| problem.context(&reference))?
+            .into(),
         sensitive_parameters: texts(data, "sensitive_parameters"),
         reference,
     })
@@ -321,7 +376,7 @@ mod tests {
     fn a_catalog_survives_the_wire() {
         let catalog = Catalog::from_json(CATALOG, "").unwrap();
         assert_eq!(
-            catalog.resources[1].parameters["content"],
+            *catalog.resources[1].parameters.get("content").unwrap(),
             Value::Binary([0, 1, 255].into())
         );
         assert_eq!(catalog.to_json().unwrap(), CATALOG);

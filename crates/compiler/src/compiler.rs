@@ -16,7 +16,7 @@ use crate::function::{Block, Extension};
 use crate::load::Loaded;
 use crate::messages::Messages;
 use crate::profile::{Profiler, Work};
-use crate::resources::{Pending, ResourceTable, Store};
+use crate::resources::{Afterwards, Pending, ResourceTable, Store};
 
 use crate::ruby::RubyState;
 use crate::scope::{ScopeId, Scopes};
@@ -50,6 +50,7 @@ pub struct Compiler {
     pub(crate) cursor: Cursor,
     pub(crate) guard: Guard,
     pub(crate) output: Output,
+    pub(crate) foreseen: Hash,
 
     pub(crate) hiera: Rc<Hiera>,
     pub(crate) ruby: RubyState,
@@ -81,6 +82,7 @@ impl Compiler {
             cursor: Cursor::default(),
             guard: Guard::new(interruption.clone()),
             output: Output::default(),
+            foreseen: Hash::default(),
             hiera: Rc::new(hiera),
             ruby: RubyState::new(environment.clone(), log, interruption),
             store: Store::default(),
@@ -136,8 +138,18 @@ impl Compiler {
         self.hiera.clone()
     }
 
+    /// Functions, templates and lookups still work afterwards.
     pub fn compile(&mut self) -> Result<Compiled> {
-        let compiled = self.run_phases();
+        self.compile_before(Afterwards::MoreCode)
+    }
+
+    /// The same but quicker, for a caller that runs no code afterwards.
+    pub fn compile_only(&mut self) -> Result<Compiled> {
+        self.compile_before(Afterwards::Nothing)
+    }
+
+    fn compile_before(&mut self, afterwards: Afterwards) -> Result<Compiled> {
+        let compiled = self.run_phases(afterwards);
         if self.environment.config_version.is_some() {
             self.note_outside_work();
         }
@@ -145,12 +157,12 @@ impl Compiler {
         compiled.map_err(Unwind::into_diagnostic)
     }
 
-    fn run_phases(&mut self) -> Flow<Compiled> {
+    fn run_phases(&mut self, afterwards: Afterwards) -> Flow<Compiled> {
         self.evaluate_main()?;
         self.evaluate_node()?;
         self.declare_classified()?;
         self.evaluate_generators()?;
-        Ok(self.finish()?)
+        Ok(self.finish(afterwards)?)
     }
 
     fn evaluate_main(&mut self) -> Flow<()> {

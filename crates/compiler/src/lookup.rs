@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_base::{Log, Result, Str, bail};
-use bunraku_hiera::{Batch, Context, Found, Hiera, Host, Query, Request, Setup, Store};
+use bunraku_hiera::{Batch, Context, DataAtHand, Found, Hiera, Host, Query, Request, Setup, Store};
 use bunraku_settings::keys;
 use bunraku_system::Watch;
 use bunraku_value::Value;
@@ -55,6 +55,11 @@ impl Compiler {
         self.timed(Work::Lookup, keys.first().unwrap_or(&""), |this| {
             this.with_hiera(|hiera, host| hiera.lookup_any(host, keys, request))
         })
+    }
+
+    /// All the data in which the parameters of this class are looked up, if it is at hand.
+    pub(crate) fn data_at_hand(&mut self, class: &str) -> Flow<Option<DataAtHand>> {
+        self.with_hiera(|hiera, host| Ok(hiera.data_at_hand(host, class)))
     }
 
     /// A method of the `Puppet::LookupContext` that a backend gets.

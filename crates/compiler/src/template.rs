@@ -71,6 +71,33 @@ impl Compiler {
         result.map_err(|unwind| unwind.annotate(|error| used_here(error, &self.cursor)))
     }
 
+    /// The file that `module/path` names under that module's `templates`, or an absolute path.
+    pub(crate) fn template_path(&mut self, name: &str) -> Result<Arc<Path>> {
+        if let Some(known) = self.loaded.template_paths.get(name) {
+            return Ok(known.clone());
+        }
+        let path = match self.environment.modules().file("templates", name)? {
+            Some(path) if self.take_kept_template(&path.to_string_lossy()) => path,
+            _ => self.environment.existing_file("templates", name)?,
+        };
+        let path = Arc::<Path>::from(path);
+        self.loaded.template_paths.insert(name.into(), path.clone());
+        Ok(path)
+    }
+
+    /// Says whether an earlier compile has parsed the file as it is now, which shows that it exists.
+    fn take_kept_template(&mut self, path: &str) -> bool {
+        let kept = &self.environment.templates;
+        if let Some(Ok(template)) = kept.epp.known(path) {
+            self.loaded.epp_files.entry(path.into()).or_insert(template);
+        } else if let Some(Ok(file)) = kept.erb.known(path) {
+            self.loaded.erb_files.entry(path.into()).or_insert(file);
+        } else {
+            return false;
+        }
+        true
+    }
+
     fn template_in(&mut self, path: &Path) -> Result<Arc<Template>> {
         let name = path.to_string_lossy();
         if let Some(known) = self.loaded.epp_files.get(&*name) {

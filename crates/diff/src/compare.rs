@@ -57,7 +57,7 @@ impl Declared<'_> {
         // evaluated on other nodes, so its parameters are all that shows here.
         let is_inert = is_container(self.resource) && !self.is_exported;
         let mut items = BTreeMap::new();
-        for (name, value) in &self.resource.parameters {
+        for (name, value) in self.resource.parameters.iter() {
             if RELATIONSHIPS.contains(&name.as_str()) {
                 // The order of relationships means nothing, and nor do repeats.
                 let targets: BTreeSet<_> = value.flattened().iter().map(Value::to_string).collect();
@@ -242,7 +242,7 @@ impl Comparison<'_> {
             return self.whole(paired, new, ChangeKind::Added);
         }
         if old.resource.parameters == new.resource.parameters
-            && !new.resource.parameters.contains_key("source")
+            && new.resource.parameters.get("source").is_none()
         {
             return Ok(());
         }

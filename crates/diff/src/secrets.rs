@@ -83,7 +83,7 @@ impl Secrets {
             .flat_map(|each| &each.compiled)
             .flat_map(version::resources);
         for (_, resource) in resources {
-            for (name, value) in &resource.parameters {
+            for (name, value) in resource.parameters.iter() {
                 gather(value, is_marked(resource, name), &mut secrets.texts);
             }
             if resource.reference.type_name == "Concat_file" && hides_its_diff(resource) {

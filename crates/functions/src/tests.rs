@@ -189,6 +189,11 @@ fn evaluate(folder: &Path, strict: Strictness, case: &str) -> Result<String> {
     let (statements, expression) = case.rsplit_once(" ;; ").unwrap_or(("", case));
     let code =
         format!("{statements}\n$r = {expression}\nnotify {{ 'r': message => String($r, '%p') }}");
+    message_of(folder, strict, code)
+}
+
+/// That of the `Notify[r]` which `code` declares.
+fn message_of(folder: &Path, strict: Strictness, code: String) -> Result<String> {
     let environment = environment(folder, strict, code)?;
     let node = Node::local("n", json::parse(FACTS, "")?.as_hash().unwrap().clone());
     let log = Arc::new(CollectedLog::default());
@@ -197,7 +202,12 @@ fn evaluate(folder: &Path, strict: Strictness, case: &str) -> Result<String> {
         .resources
         .iter()
         .find(|resource| resource.reference.title == "r");
-    Ok(notify.unwrap().parameters["message"].to_string())
+    Ok(notify
+        .unwrap()
+        .parameters
+        .get("message")
+        .unwrap()
+        .to_string())
 }
 
 /// Asserts every case of the file, and returns the twins that took part in a value.
@@ -252,6 +262,25 @@ fn every_twin_has_a_case_and_gives_what_the_ruby_gives() {
         unproven.is_empty(),
         "no case gives a value through {unproven:?}"
     );
+}
+
+#[test]
+fn a_role_gets_its_own_verifier_whatever_was_guessed_for_it() {
+    let case = "
+        define postgresql::server::role ($password_hash, $salt = undef, $real_salt = $salt) {
+          $made = postgresql::postgresql_password($title, $password_hash, false, 'scram-sha-256', $real_salt)
+          if $title == 'last' { notify { 'r': message => $made } }
+        }
+        Integer[1, 5].each |$n| { postgresql::server::role { \"r${n}\": password_hash => \"p${n}\" } }";
+    let modules = stand_in_modules(&[("stdlib", "9.4.1")]);
+    for attributes in ["salt => pepper", "salt => wrong, real_salt => pepper"] {
+        let last =
+            format!("postgresql::server::role {{ last: password_hash => secret, {attributes} }}");
+        let message = message_of(modules.path(), Strictness::Error, format!("{case}\n{last}"));
+        let expected = "SCRAM-SHA-256$4096:cGVwcGVy$U+pRAC5BfPhfxm2xlnuNuquuY+rL0lcc66xFS7j4r2M=:pb\
+                        yNq5ErXpSZCiZskVHEygmTw6LMou34I+tSiPliF8A=";
+        assert_eq!(message.unwrap(), expected);
+    }
 }
 
 #[test]

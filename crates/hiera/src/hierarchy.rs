@@ -33,6 +33,10 @@ impl Layer {
             resolved: RefCell::default(),
         }
     }
+
+    pub fn last_hierarchy(&self) -> Option<Rc<Hierarchy>> {
+        self.resolved.borrow().clone()
+    }
 }
 
 /// A layer's levels, with their variables filled in.
@@ -44,6 +48,14 @@ pub(crate) struct Hierarchy {
     variables: Vec<(Str, Option<Value>)>,
     /// The levels that the request put above the others.
     extra_levels: Vec<Str>,
+}
+
+impl Hierarchy {
+    /// Whether each variable that it has read still has the same value.
+    pub fn fits(&self, mut variable: impl FnMut(&str) -> Option<Value>) -> bool {
+        let mut read = self.variables.iter();
+        read.all(|(name, value)| variable(name) == *value)
+    }
 }
 
 pub(crate) struct Level {
@@ -103,7 +115,7 @@ pub(crate) struct Resolving {
 impl Search<'_> {
     /// The layer's hierarchy as the variables now stand.
     pub fn hierarchy(&mut self, layer: &Layer) -> Result<Rc<Hierarchy>> {
-        let known = layer.resolved.borrow().clone();
+        let known = layer.last_hierarchy();
         let extra_levels = if layer.config.version == 3 {
             self.mode.extra_levels.clone()
         } else {
@@ -111,10 +123,7 @@ impl Search<'_> {
         };
         if let Some(known) = known
             && known.extra_levels == extra_levels
-            && known
-                .variables
-                .iter()
-                .all(|(name, value)| self.scope_variable(name) == *value)
+            && known.fits(|name| self.scope_variable(name))
         {
             return Ok(known);
         }

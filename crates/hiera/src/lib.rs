@@ -8,6 +8,7 @@
 //! `layers`. In each, `hierarchy` resolves the `config` for this node, and `level` asks each
 //! level's `backend`. What is found is interpolated and merged, as the key's `options` say.
 
+mod at_hand;
 mod backend;
 mod callable;
 mod config;
@@ -27,6 +28,7 @@ mod session;
 mod store;
 mod survey;
 
+pub use at_hand::DataAtHand;
 pub use backend::Format;
 pub use backend::eyaml::Keys as EyamlKeys;
 pub use context::Context;

@@ -36,14 +36,19 @@ impl OptionTable {
         Ok(Self { exact, patterns })
     }
 
-    fn get(&self, key: &Key) -> Result<Options> {
-        if let Some(options) = self.exact.get_str(&key.root)
+    pub fn has_none_for(&self, root: &str) -> bool {
+        self.get(root).is_ok_and(|options| options.0.is_undef())
+    }
+
+    /// Those for the keys that start with `root`.
+    fn get(&self, root: &str) -> Result<Options> {
+        if let Some(options) = self.exact.get_str(root)
             && !options.is_undef()
         {
             return Ok(Options(options.clone()));
         }
         for (pattern, options) in &self.patterns {
-            if pattern.is_match(&key.root)? {
+            if pattern.is_match(root)? {
                 return Ok(Options(options.clone()));
             }
         }
@@ -96,11 +101,11 @@ impl Search<'_> {
             let global = self.read_options(&Tier::Global, |search, key| {
                 search.in_tier(&Tier::Global, key, &Merge::Hash)
             });
-            return OptionTable::new(global?.unwrap_or_default())?.get(key);
+            return OptionTable::new(global?.unwrap_or_default())?.get(&key.root);
         }
         let module = key.module().map(Str::from);
         if let Some(table) = self.hiera.options.borrow().get(&module) {
-            return table.get(key);
+            return table.get(&key.root);
         }
         let mut all = self.outer_options()?;
         if let Some(name) = &module {
@@ -111,7 +116,7 @@ impl Search<'_> {
             .options
             .borrow_mut()
             .insert(module, table.clone());
-        table.get(key)
+        table.get(&key.root)
     }
 
     /// The options that a module's `default_hierarchy` has, which apply only within it.
@@ -119,7 +124,7 @@ impl Search<'_> {
         let options = self.read_options(&layer.tier, |search, key| {
             search.in_levels(layer, Levels::Default, key, &Merge::Hash)
         })?;
-        OptionTable::new(options.unwrap_or_default())?.get(key)
+        OptionTable::new(options.unwrap_or_default())?.get(&key.root)
     }
 
     /// Those of the global and the environment layer together.

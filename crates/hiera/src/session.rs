@@ -68,6 +68,13 @@ pub(crate) struct Mode {
     pub version_3: bool,
 }
 
+impl Mode {
+    /// Whether it searches the layers and levels of an automatic lookup.
+    pub fn is_plain(&self) -> bool {
+        !(self.legacy || self.global_only || self.version_3) && self.extra_levels.is_empty()
+    }
+}
+
 /// Looks up data for one compile.
 pub struct Hiera {
     pub(crate) store: Arc<Store>,

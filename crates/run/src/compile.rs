@@ -20,13 +20,28 @@ pub struct Compilation {
 
 impl Compilation {
     /// Compiles in `environment`, or in the one that the node's classifier names.
-    pub fn run(cx: &Context, mut environment: Arc<Environment>, node: Node) -> Result<Self> {
+    pub fn run(cx: &Context, environment: Arc<Environment>, node: Node) -> Result<Self> {
+        Self::run_with(cx, environment, node, Compiler::compile)
+    }
+
+    /// The same but quicker, for a caller that has the compiler run no code afterwards.
+    pub fn run_only(cx: &Context, environment: Arc<Environment>, node: Node) -> Result<Self> {
+        Self::run_with(cx, environment, node, Compiler::compile_only)
+    }
+
+    fn run_with(
+        cx: &Context,
+        mut environment: Arc<Environment>,
+        node: Node,
+        compile: fn(&mut Compiler) -> Result<Compiled>,
+    ) -> Result<Self> {
         if let Some(assigned) = &node.classification.environment
             && assigned != environment.name()
         {
             let manifest = environment.options.manifest.clone();
             environment = environments::named(&cx.settings, assigned, manifest)?;
         }
+        environment.list_plugins_ahead();
         let mut compiler = Compiler::new(environment, node, cx.log())?;
         let mut store = None;
         if cx.settings.get(keys::STORECONFIGS) {
@@ -37,7 +52,7 @@ impl Compilation {
         if cx.settings.get(keys::PROFILE) {
             compiler.start_profile();
         }
-        let compiled = compiler.compile();
+        let compiled = compile(&mut compiler);
         // Also after a failure, which may have been slow to come.
         if let Some(profile) = compiler.profile() {
             cx.console.say(

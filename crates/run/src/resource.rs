@@ -69,7 +69,7 @@ impl<'a> Machine<'a> {
             exported: false,
             location: None,
             tags: declared.tags.clone(),
-            parameters: declared.parameters.clone(),
+            parameters: declared.parameters.clone().into(),
             sensitive_parameters: declared.sensitive.clone(),
         };
         let environment = self.environment.name();

@@ -40,7 +40,7 @@ impl Names {
 /// A spec sees the results of deferred calls, as if the agent had made them before all else.
 pub(crate) fn resolve_deferred(compiler: &mut Compiler, resources: &mut [Resource]) -> Result<()> {
     for resource in resources {
-        for (name, value) in &mut resource.parameters {
+        for (name, value) in resource.parameters.iter_mut() {
             if !value.any_part(&|part| part.as_deferred().is_some()) {
                 continue;
             }
@@ -161,7 +161,7 @@ impl KeptCatalog {
         if keys.len() < 2 || keys.iter().any(|key| *key == namevar) {
             parameters.insert(Value::Symbol(namevar.into()), title);
         }
-        for (name, value) in &resource.parameters {
+        for (name, value) in resource.parameters.iter() {
             parameters.insert(Value::Symbol(name.clone()), value.clone());
         }
         let location = resource.location.as_ref();

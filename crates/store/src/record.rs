@@ -91,7 +91,7 @@ pub(crate) fn queried_value(resource: &Resource) -> Hash {
 /// What collectors of an export get from our own store beside that, as rich data.
 pub(crate) fn whole_parameters(resource: &Resource) -> Option<Value> {
     let mut whole = Hash::default();
-    for (name, value) in &resource.parameters {
+    for (name, value) in resource.parameters.iter() {
         if resource.sensitive_parameters.contains(name) {
             whole.insert(name, Value::sensitive(value.clone()));
         } else if value.any_part(&Value::is_sensitive) || holds_deferred(value) {
@@ -116,7 +116,7 @@ pub fn exported_row(node: &str, resource: &Resource, is_puppetdb: bool) -> Value
 /// PuppetDB loses these, and Puppet says nothing.
 pub(crate) fn warn_of_lost_exports(compiled: &Compiled, log: &dyn Log) {
     for resource in &compiled.exported {
-        for (name, value) in &resource.parameters {
+        for (name, value) in resource.parameters.iter() {
             let fate = if resource.sensitive_parameters.contains(name)
                 || value.any_part(&Value::is_sensitive)
             {

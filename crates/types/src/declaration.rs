@@ -55,7 +55,7 @@ impl From<Resource> for Declaration {
             description: crate::describe(&type_name),
             type_name,
             tags,
-            parameters,
+            parameters: parameters.into(),
             sensitive,
             deferred,
             metadata: None,

@@ -77,7 +77,7 @@ impl Subcommand for Catalog {
         };
         let server_facts = nodes::facts_of_server(&cx.settings);
         let node = nodes::served(&cx.settings, &server_facts, &name, facts, certified)?;
-        let compilation = Compilation::run(&cx.for_run(), environment, node.clone())?;
+        let compilation = Compilation::run_only(&cx.for_run(), environment, node.clone())?;
         let text = compilation.compiled.catalog.to_json()?;
         match self.render_as.or(Format::Console) {
             Format::Json => output::print_line(&text)?,
@@ -106,7 +106,7 @@ fn time_warm_compiles(
     let mut milliseconds = Vec::new();
     for _ in 0..count {
         let start = Instant::now();
-        let compilation = Compilation::run(&run, environment.clone(), node.clone())?;
+        let compilation = Compilation::run_only(&run, environment.clone(), node.clone())?;
         compilation.compiled.catalog.to_json()?;
         drop(compilation);
         milliseconds.push(start.elapsed().as_secs_f64() * 1000.0);

@@ -310,3 +310,62 @@ fn a_patch_that_a_template_sets_off_indirectly_is_an_error() {
         inline_template('<%= "a".center(3) %><% scope.call_function("relay", []) %>')"#;
     compile(code, &files, "").says(1, &["halfway through a template", "call relay() once"]);
 }
+
+#[test]
+fn a_late_append_keeps_what_arrows_have_added() {
+    let code = "Notify <| title == c |> { message => x }
+        Notify[a, b] { before +> Notify[c] }
+        notify { a: ; b: before => [Notify[c]]; [c, d]: }
+        Notify[a, b] -> Notify[d]";
+    assert_eq!(
+        resources(compile(code, &[], "")),
+        "Notify[a]{before => [Notify[d], Notify[c]]} \
+         Notify[b]{before => [Notify[c], Notify[d], Notify[c]]} Notify[c]{message => x} Notify[d]"
+    );
+}
+
+#[test]
+fn a_star_in_brackets_makes_one_key_of_an_array() {
+    let code = "$h = {a => 1, [a] => 2} notify { \"${h[*[a]]} ${'b' =~ Enum[*[a, b]]}\": }";
+    assert_eq!(resources(compile(code, &[], "")), "Notify[2 true]");
+}
+
+#[test]
+fn an_array_of_one_attribute_gives_an_array() {
+    let code =
+        "notify { a: message => m } notify { \"${Notify[a][[message]]} ${Notify[a][message]}\": }";
+    assert_eq!(
+        resources(compile(code, &[], "")),
+        "Notify[a]{message => m} Notify[[m] m]"
+    );
+}
+
+#[test]
+fn a_reference_in_text_must_be_spelt_as_puppet_finds_it() {
+    let requiring = |text: &str| {
+        let code = format!("class a::b {{ }} include a::b notify {{ n: require => '{text}' }}");
+        compile(&code, &[], "")
+    };
+    for text in ["Class[a::b]", "class[A::B]", "Class[a::B]"] {
+        requiring(text).ok();
+    }
+    for text in ["Class[A::b]", "Class[::a::b]", "CLASS[a::b]"] {
+        let stderr = requiring(text).stderr;
+        assert!(stderr.contains("write 'Class[A::B]'"), "{text}: {stderr}");
+    }
+}
+
+#[test]
+fn a_modulepath_leaves_a_linked_environment_from_the_link() {
+    let sandbox = Sandbox::new(&[
+        ("shared/z/manifests/init.pp", "class z { }"),
+        ("far/away/one/environment.conf", "modulepath = ../../shared"),
+        ("far/away/one/manifests/site.pp", "include z"),
+        ("environments/other/environment.conf", ""),
+        ("facts.json", "{}"),
+    ]);
+    let link = sandbox.path("environments/linked");
+    std::os::unix::fs::symlink(sandbox.path("far/away/one"), link).unwrap();
+    let line = "catalog compile n --environment linked --facts facts.json --render-as json";
+    assert_eq!(resources(sandbox.run_line(line)), "Class[Z]");
+}

@@ -184,6 +184,7 @@ fn a_string_changed_in_place_changes_its_variable_and_other_holders_bring_a_warn
         ("shout($s)", "A", false),
         ("grow('other')", "a", false),
         ("inline_template('<% @s.upcase! %>')", "A", false),
+        ("$t = $s inline_template('<% @s.upcase! %>')", "A", true),
         ("shout([$s])", "a", true),
         ("$list = [$s] grow($s)", "ab", true),
         ("inline_template('<% scope[\"s\"].upcase! %>')", "a", true),

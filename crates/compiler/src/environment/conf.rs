@@ -1,10 +1,10 @@
 //! `environment.conf`.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bunraku_base::{Location, Map, Result, error};
 use bunraku_settings::Settings;
-use bunraku_system::{Release, Watch};
+use bunraku_system::{Release, Watch, normalized};
 
 /// The settings of its `main` section, with other settings filled in.
 #[derive(Default)]
@@ -53,6 +53,11 @@ impl Conf {
         self.text(name).map(|path| self.absolute(path))
     }
 
+    /// A command line, whose program is relative to the environment.
+    pub fn command(&self, line: &str) -> String {
+        self.absolute(line).to_string_lossy().into_owned()
+    }
+
     /// A list of folders, each of which may be a glob.
     pub fn paths(&self, name: &str, files: &Watch) -> Option<Vec<PathBuf>> {
         let entries = self
@@ -66,8 +71,14 @@ impl Conf {
         )
     }
 
-    fn absolute(&self, path: &str) -> PathBuf {
-        self.folder.join(path).components().collect()
+    /// The environment may be a link, and `..` starts from that.
+    pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
+        let joined = self.folder.join(path);
+        if joined.components().any(|part| part == Component::ParentDir) {
+            normalized(&joined)
+        } else {
+            joined.components().collect()
+        }
     }
 }
 

@@ -28,6 +28,10 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.0.write().entry(key).or_insert(value).clone()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.read().len()
+    }
+
     pub fn replace(&self, key: K, value: V) {
         self.0.write().insert(key, value);
     }

@@ -13,7 +13,6 @@ mod succession;
 mod swaps;
 mod units;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -104,7 +103,8 @@ pub struct Environment {
     conf: conf::Conf,
     modules: OnceLock<Modules>,
     main: OnceLock<Result<Arc<[Arc<Unit>]>>>,
-    units: Memo<OsString, Result<Option<Arc<Unit>>>>,
+    /// For each [`CodeFolder`], by the name that they were looked for under.
+    units: [Memo<Str, units::FoundUnit>; 3],
     pub(crate) templates: Arc<Templates>,
     pub(crate) heritage: Arc<Heritage>,
     pub(crate) functions: Memo<Str, Function>,
@@ -148,23 +148,20 @@ impl Environment {
             .or_else(|| conf.paths("modulepath", &files))
             .unwrap_or_else(default_modulepath);
         let manifest = options.manifest.clone().unwrap_or_else(|| {
-            let default = options.folder.join(&options.default_manifest);
-            Manifest::Path(
-                conf.path("manifest")
-                    .unwrap_or(default.components().collect()),
-            )
+            let default = || conf.absolute(&options.default_manifest);
+            Manifest::Path(conf.path("manifest").unwrap_or_else(default))
         });
-        // An empty setting gives the folder itself, and means none.
         let config_version = conf
-            .path("config_version")
-            .filter(|command| *command != options.folder);
+            .text("config_version")
+            .filter(|command| !command.is_empty())
+            .map(|command| conf.command(command));
         Ok(Self {
             hiera: crate::lookup::store(
                 &options,
                 conf.text("environment_data_provider"),
                 &data_model,
             ),
-            config_version: config_version.map(|command| command.to_string_lossy().into_owned()),
+            config_version,
             options,
             modulepath,
             manifest,
@@ -172,7 +169,7 @@ impl Environment {
             conf,
             modules: OnceLock::new(),
             main: OnceLock::new(),
-            units: Memo::default(),
+            units: Default::default(),
             templates: Arc::new(Templates::new(&data_model)),
             heritage: Arc::default(),
             functions: Memo::default(),
@@ -224,6 +221,15 @@ impl Environment {
                 self.files.clone(),
             )
         })
+    }
+
+    /// Has a second thread list the modules' plugins, while the first compile starts.
+    pub fn list_plugins_ahead(self: &Arc<Self>) {
+        if self.modules().has_much_to_list() {
+            let environment = self.clone();
+            // If it can't start, the compile lists what it needs.
+            let _ = std::thread::Builder::new().spawn(move || environment.modules().list_plugins());
+        }
     }
 
     /// On a terminal, Ctrl-C must reach a compile's programs. A server must end them by itself.

@@ -7,6 +7,8 @@ use bunraku_base::names::is_module_name;
 use bunraku_base::{Map, OrderedMap, Result, Str, bail};
 use bunraku_system::Watch;
 
+const MANY_MODULES: usize = 20;
+
 pub struct Modules {
     files: Arc<Watch>,
     /// In the order of the modulepath. The first module of a name hides the rest.
@@ -85,14 +87,22 @@ impl Modules {
         self.roots.iter().map(|(name, root)| (name, root.as_path()))
     }
 
+    fn plugin_folders(&self) -> &[Vec<String>] {
+        let list = |root: &PathBuf| names_in(&self.files, &root.join("lib/puppet")).collect();
+        self.plugin_folders
+            .get_or_init(|| self.roots.values().map(list).collect())
+    }
+
+    /// Whether a module has data types in Ruby. Few do, and each name of a defined type might be one.
+    fn has_data_types(&self, module: &str) -> bool {
+        let place = self.roots.get_index_of(module);
+        place.is_some_and(|place| self.plugin_folders()[place].contains(&"datatypes".into()))
+    }
+
     /// Where modules may have `folder`, which starts with `puppet/`, each with its module's place.
     fn folders_named(&self, folder: &str) -> impl Iterator<Item = (usize, PathBuf)> {
-        let list = |root: &PathBuf| names_in(&self.files, &root.join("lib/puppet")).collect();
-        let listed = self
-            .plugin_folders
-            .get_or_init(|| self.roots.values().map(list).collect());
         let first = folder.split('/').nth(1);
-        let modules = self.roots.values().zip(listed).enumerate();
+        let modules = self.roots.values().zip(self.plugin_folders()).enumerate();
         modules
             .filter(move |(_, (_, names))| names.iter().any(|name| Some(name.as_str()) == first))
             .map(move |(place, (root, _))| (place, root.join("lib").join(folder)))
@@ -128,6 +138,20 @@ impl Modules {
         by_type.get(type_name).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether listing the plugins is still to do, and takes longer than starting a thread.
+    pub(super) fn has_much_to_list(&self) -> bool {
+        self.roots.len() >= MANY_MODULES && self.plugin_folders.get().is_none()
+    }
+
+    /// Makes the lists that nearly every compile needs, in the order in which it needs them.
+    pub(super) fn list_plugins(&self) {
+        self.index(PluginKind::DataType);
+        self.provider_folders("");
+        self.index(PluginKind::ResourceType);
+        self.index(PluginKind::Function);
+        self.index(PluginKind::LegacyFunction);
+    }
+
     pub fn plugin_names(&self, kind: PluginKind) -> impl Iterator<Item = &str> {
         self.index(kind).keys().map(Str::as_str)
     }
@@ -138,6 +162,9 @@ impl Modules {
         let file = |root: &Path, kind: PluginKind| kind.file(&root.join("lib"), name);
         let (kind, root) = match name.split_once("::") {
             Some((module, _)) => {
+                if kinds == [PluginKind::DataType] && !self.has_data_types(module) {
+                    return None;
+                }
                 let root = self.root(module)?;
                 let kind = kinds
                     .iter()

@@ -11,7 +11,6 @@ use bunraku_value::Value;
 
 use super::{Environment, EnvironmentOptions, Memo, Unit};
 use crate::erb::ErbFile;
-use crate::reuse::ValidSchedules;
 
 /// What was parsed, each with its text, so that any snapshot of the folder can use it.
 #[derive(Default)]
@@ -20,7 +19,6 @@ pub(crate) struct Heritage {
     pub units: Memo<Str, Arc<Unit>>,
     /// Large files that functions load.
     pub data_files: Memo<Str, (Str, Value)>,
-    pub valid_schedules: ValidSchedules,
 }
 
 /// These are no part of a snapshot: a server checks each when it is used.

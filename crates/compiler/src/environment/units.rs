@@ -7,8 +7,12 @@ use bunraku_base::{Log, Result, Source, Str, str_format};
 use bunraku_syntax::Parsed;
 use bunraku_syntax::ast::{Expr, Template};
 
-use super::{Environment, Manifest};
+use super::{CodeFolder, Environment, Manifest};
 use crate::load::Code;
+
+/// Facts may go into a name. Past these limits, a server does not remember that one has no file.
+const NAME_LIMIT: usize = 200;
+const UNIT_LIMIT: usize = 50_000;
 
 /// One parsed manifest.
 pub(crate) struct Unit {
@@ -16,6 +20,9 @@ pub(crate) struct Unit {
     pub body: Arc<[Expr]>,
     pub definitions: Vec<Arc<Code>>,
 }
+
+/// Nothing if there is no such file.
+pub(crate) type FoundUnit = Result<Option<Arc<Unit>>>;
 
 impl Unit {
     /// The same tree, without the types that were resolved for it, since an alias may have changed.
@@ -58,22 +65,28 @@ impl Environment {
         self.main.get_or_init(|| units).clone()
     }
 
-    /// The file at `path`, if it exists. By its place in a module, it is for the name `namespace`.
-    pub(crate) fn unit(
-        &self,
-        path: &Path,
-        namespace: &str,
-        log: &dyn Log,
-    ) -> Result<Option<Arc<Unit>>> {
-        if let Some(known) = self.units.get(path.as_os_str()) {
-            return known;
-        }
-        let read = || self.read_unit(path, Some(namespace), log);
-        let unit = self.files.is_file(path).then(read).transpose();
-        if self.may_be_half_written(unit.as_ref().map_or(&[], Option::as_slice)) {
+    /// What [`Self::unit`] would give, if that is known without a look at the disk.
+    pub(crate) fn known_unit(&self, folder: CodeFolder, name: &str) -> Option<FoundUnit> {
+        self.units[folder as usize].get(name)
+    }
+
+    /// The file in which `name` would be defined, if it exists.
+    pub(crate) fn unit(&self, folder: CodeFolder, name: &str, log: &dyn Log) -> FoundUnit {
+        let Some(path) = self.code_path(folder, name) else {
+            return Ok(None);
+        };
+        let read = || self.read_unit(&path, Some(name), log);
+        let unit = self.files.is_file(&path).then(read).transpose();
+        let units = &self.units[folder as usize];
+        let is_kept = match &unit {
+            // The watch will tell when the file comes.
+            Ok(None) if self.follows_code() => name.len() <= NAME_LIMIT && units.len() < UNIT_LIMIT,
+            _ => !self.may_be_half_written(unit.as_ref().map_or(&[], Option::as_slice)),
+        };
+        if !is_kept {
             return unit;
         }
-        self.units.keep(path.into(), unit)
+        units.keep(name.into(), unit)
     }
 
     /// In a deploy, a file may be missing, empty or cut short for a moment. A server must not keep

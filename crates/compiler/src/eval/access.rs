@@ -11,7 +11,15 @@ use crate::{Compiler, Flow};
 impl Compiler {
     pub(super) fn access(&mut self, access: &Access) -> Flow<Value> {
         let target = self.evaluate(&access.target)?;
-        let mut keys = self.unfold(&access.keys)?;
+        // The commonest form needs no list of keys.
+        if let (Value::Hash(hash), [key]) = (&target, &access.keys[..]) {
+            return Ok(hash.get(&self.evaluate(key)?).cloned().unwrap_or_default());
+        }
+        // In brackets, `*` makes an array and does not spread it.
+        let mut keys = Vec::with_capacity(access.keys.len());
+        for key in &access.keys {
+            keys.push(self.evaluate(key)?);
+        }
         match &target {
             Value::Type(data_type) => match data_type.kind() {
                 TypeKind::Resource { title: Some(_), .. } | TypeKind::Class(Some(_)) => {
@@ -62,18 +70,15 @@ impl Compiler {
                 .hint("its attributes can be read only after its declaration"));
         };
         let resource = &self.resources[id];
-        let keys = Value::from(keys).flattened();
-        let values = keys.iter().map(|key| {
+        let read = |key: &Value| {
             let name = key.to_string();
             self.loaded.check_attribute_name(resource, &name)?;
             Ok(resource.value(&name).cloned().unwrap_or_default())
-        });
-        let mut values = values.collect::<Result<Vec<_>>>()?;
-        Ok(if values.len() == 1 {
-            values.remove(0)
-        } else {
-            values.into()
-        })
+        };
+        match &keys[..] {
+            [only] if only.as_array().is_none() => read(only),
+            _ => Value::from(keys).flattened().iter().map(read).collect(),
+        }
     }
 }
 
@@ -151,7 +156,7 @@ fn class_reference(name: &Value) -> Result<Value> {
 }
 
 fn is_class_name(name: &str) -> bool {
-    name.split("::").enumerate().all(|(index, segment)| {
+    names::segments(name).enumerate().all(|(index, segment)| {
         segment.starts_with(|letter: char| {
             letter.is_ascii_lowercase() || (letter == '_' && index == 0)
         }) && segment

@@ -167,13 +167,25 @@ impl Compile<'_> {
 
     /// The attributes that a declared resource has so far, without those that are `undef`.
     pub fn declared_attributes(&self, reference: &Reference) -> Result<Option<Hash>> {
-        let Some(id) = self.0.resources.find(reference)? else {
-            return Ok(None);
-        };
-        let set = self.0.resources[id].parameters.defined();
-        Ok(Some(
-            set.map(|each| (&each.name, each.value.clone())).collect(),
-        ))
+        let found = self.0.resources.find(reference)?;
+        Ok(found.map(|id| self.0.resources[id].attributes()))
+    }
+
+    /// The title and attributes of each resource of the container's type that comes after it, and
+    /// whose body is still to run.
+    pub fn waiting_siblings(&self) -> impl Iterator<Item = (&Str, Hash)> {
+        let resources = &self.0.resources;
+        let all = resources.of_type(&self.container().type_name);
+        let later = &all[all.partition_point(|&id| id <= self.container_id())..];
+        let later = later.iter().map(|&id| &resources[id]);
+        later
+            .filter(|sibling| !sibling.evaluated && !sibling.is_virtual)
+            .map(|sibling| (&sibling.reference.title, sibling.attributes()))
+    }
+
+    /// What functions have begun to work out ahead of their calls, under keys of their choice.
+    pub fn foreseen(&mut self) -> &mut Hash {
+        &mut self.0.foreseen
     }
 
     pub fn tag_container(&mut self, tags: &Value) -> Result<()> {
@@ -221,13 +233,7 @@ impl Compile<'_> {
 
     /// The file that `module/path` names under that module's `templates`, or an absolute path.
     pub fn template_path(&mut self, name: &str) -> Result<Arc<Path>> {
-        if let Some(known) = self.0.loaded.template_paths.get(name) {
-            return Ok(known.clone());
-        }
-        let path = Arc::<Path>::from(self.environment().existing_file("templates", name)?);
-        let known = &mut self.0.loaded.template_paths;
-        known.insert(name.into(), path.clone());
-        Ok(path)
+        self.0.template_path(name)
     }
 
     pub fn render_erb_file(&mut self, path: &Path) -> Flow<Value> {

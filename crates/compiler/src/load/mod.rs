@@ -314,7 +314,7 @@ impl Compiler {
             {
                 self.loaded.register(&unit)?;
             }
-            let Some((outer, _)) = namespace.rsplit_once("::") else {
+            let Some((outer, _)) = names::split_last(namespace) else {
                 break;
             };
             namespace = outer;
@@ -348,11 +348,11 @@ impl Compiler {
     }
 
     fn module_unit(&mut self, folder: CodeFolder, name: &str) -> Result<Option<Arc<Unit>>> {
-        let Some(path) = self.environment.code_path(folder, name) else {
-            return Ok(None);
-        };
+        if let Some(known) = self.environment.known_unit(folder, name) {
+            return known;
+        }
         self.timed(Work::Loading, folder.name(), |this| {
-            this.environment.unit(&path, name, &*this.messages.log)
+            this.environment.unit(folder, name, &*this.messages.log)
         })
     }
 

@@ -109,7 +109,7 @@ impl Compiler {
 
     /// `module::member` of the module's TypeSet.
     pub(super) fn type_set_member(&mut self, name: &str) -> Result<Option<Type>> {
-        let Some((set, member)) = name.rsplit_once("::") else {
+        let Some((set, member)) = bunraku_base::names::split_last(name) else {
             return Ok(None);
         };
         let set = self.find_data_type(&set.into())?;

@@ -41,14 +41,14 @@ impl Compiler {
 
     /// Declares a class, unless it is declared, and does not evaluate it.
     pub(super) fn ensure_class(&mut self, name: &str, code: CodeId) -> Result<ResourceId> {
-        match self.resources.named(&Reference::new("Class", name)) {
+        match self.resources.named(&Reference::of_class(name)) {
             Some(known) => Ok(known),
             None => self.add_class(self.new_class(name, code, None)),
         }
     }
 
     fn new_class(&self, name: &str, code: CodeId, location: Option<Location>) -> Resource {
-        let title = Reference::new("Class", name).title;
+        let title = Reference::of_class(name).title;
         let mut class = self.new_resource(
             ResourceType::new("class", Behaviour::Container(code)),
             title,

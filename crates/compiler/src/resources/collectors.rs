@@ -25,6 +25,16 @@ pub(crate) enum Query {
 }
 
 impl Query {
+    /// A title never changes, unlike attributes and tags.
+    fn tests_only_titles(&self) -> bool {
+        match self {
+            Self::Equal(name, _) | Self::NotEqual(name, _) => name == "title",
+            Self::And(both) | Self::Or(both) => {
+                with_stack(|| both.iter().all(Self::tests_only_titles))
+            }
+        }
+    }
+
     fn matches(&self, resources: &ResourceTable, id: ResourceId) -> bool {
         let resource = &resources[id];
         let attribute = |name: &str| match name {
@@ -63,19 +73,30 @@ pub(super) struct Collector {
     location: Location,
     pub collected: Vec<ResourceId>,
     seen: Set<ResourceId>,
+    /// How many resources of its type need no further look, as their answer can't change.
+    settled: usize,
     /// What stands before it in a chain, and takes its place if it collects nothing.
     pub fallback: Vec<Value>,
 }
 
 impl Collector {
+    fn unsettled<'r>(&self, resources: &'r ResourceTable) -> &'r [ResourceId] {
+        &resources.of_type(&self.type_name)[self.settled..]
+    }
+
     /// The resources of this compile that it matches, and has not collected yet.
-    fn new_matches(&self, resources: &ResourceTable, indexes: &mut Indexes) -> Vec<ResourceId> {
+    fn new_matches(&mut self, resources: &ResourceTable, indexes: &mut Indexes) -> Vec<ResourceId> {
+        let unsettled = self.unsettled(resources);
+        if unsettled.is_empty() {
+            return Vec::new();
+        }
         let query = self.query.as_ref();
+        if query.is_none_or(Query::tests_only_titles) {
+            self.settled += unsettled.len();
+        }
         let narrowed =
             query.and_then(|query| indexes.candidates(resources, &self.type_name, query));
-        let candidates = narrowed
-            .as_deref()
-            .unwrap_or_else(|| resources.of_type(&self.type_name));
+        let candidates = narrowed.as_deref().unwrap_or(unsettled);
         let is_new_match = |&id: &ResourceId| {
             (!self.exported || resources[id].exported)
                 && !self.seen.contains(&id)
@@ -157,6 +178,7 @@ impl Compiler {
             location,
             collected: Vec::new(),
             seen: Set::default(),
+            settled: 0,
             fallback: Vec::new(),
         });
         self.pending.collectors.len() - 1

@@ -68,6 +68,7 @@ impl Compiler {
             location,
             parameters: Parameters::default(),
             tags,
+            inherited_tag_count: 0,
             scope: self.scopes.current_id(),
             container: scope.resource,
             declarer: scope.code,

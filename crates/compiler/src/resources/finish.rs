@@ -5,15 +5,22 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use bunraku_base::{Location, OrderedMap, Result, Str, with_stack};
-use bunraku_catalog::{self as catalog, Catalog};
-use bunraku_value::{Hash, Value};
+use bunraku_base::{Location, Map, Result};
+use bunraku_catalog::Catalog;
 
-use super::parameters::is_reference;
-use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
-use super::table::{is_named_by_its_title, parse_title};
-use super::{Parameter, Parameters, Resource, ResourceId, ResourceTable, inherit};
+use super::plain::{plain_resource, with_name_as_alias};
+use super::relationships::Additions;
+use super::{Parameters, Resource, ResourceId, ResourceTable, inherit};
 use crate::{Compiled, Compiler, Outside};
+
+/// What the compiler is to do once it has made the catalog.
+#[derive(Clone, Copy)]
+pub(crate) enum Afterwards {
+    /// Deferred calls, lookups or a spec's calls, which may read resources.
+    MoreCode,
+    /// So resources give their attributes to the catalog, and keep no copy.
+    Nothing,
+}
 
 /// The metaparameters that a container gives to what it holds.
 const INHERITED_ATTRIBUTES: [&str; 7] = [
@@ -21,22 +28,15 @@ const INHERITED_ATTRIBUTES: [&str; 7] = [
 ];
 
 impl Compiler {
-    pub(crate) fn finish(&mut self) -> Result<Compiled> {
+    pub(crate) fn finish(&mut self, afterwards: Afterwards) -> Result<Compiled> {
         let additions = self.pending.evaluate_relationships(&mut self.resources)?;
-        self.apply_waiting_overrides()?;
+        self.apply_waiting_overrides(&additions)?;
         self.finish_unevaluated()?;
         self.resources.pass_inward()?;
         self.pending.check_all_are_realized()?;
-        for resource in self
-            .resources
-            .iter()
-            .filter(|resource| !resource.is_virtual)
-        {
-            self.resources.check_relationships(resource)?;
-        }
         let size = self.resources.iter().len();
         self.environment.last_size.store(size, Ordering::Relaxed);
-        let mut compiled = self.resources.take_catalog(&additions)?;
+        let mut compiled = self.resources.take_catalog(&additions, afterwards)?;
         compiled.catalog.name = self.node.name.clone();
         let start = Instant::now();
         compiled.catalog.version = self.environment.catalog_version(&self.guard.interruption)?;
@@ -94,81 +94,87 @@ fn inheritance_of(resource: &Resource) -> Parameters {
 impl ResourceTable {
     /// Gives tags and metaparameters to the contents of the main class, breadth first.
     fn pass_inward(&mut self) -> Result<()> {
-        let count = self.iter().len();
-        // What each resource had when a container last gave it anything.
-        let mut passed = vec![Parameters::default(); count];
-        let mut visited = vec![false; count];
+        // What each container had when its own container last gave it anything.
+        let mut passed = Map::<ResourceId, Parameters>::default();
+        let mut visited = vec![false; self.iter().len()];
         let mut queue = VecDeque::from([ResourceId::MAIN]);
         while let Some(container) = queue.pop_front() {
-            let place = container.0 as usize;
-            let resource = &self[container];
-            if resource.contents.is_empty() || visited[place] {
+            if std::mem::replace(&mut visited[container.0 as usize], true) {
                 continue;
             }
-            visited[place] = true;
-            let mut inherited = std::mem::take(&mut passed[place]);
-            if inherited.is_empty() {
-                inherited = inheritance_of(resource);
-            }
+            let resource = &self[container];
+            let inherited = passed
+                .remove(&container)
+                .unwrap_or_else(|| inheritance_of(resource));
             let tags = resource.tags.clone();
-            let contents = resource.contents.clone();
-            for &id in &contents {
+            for id in resource.contents.clone() {
                 let inner = &mut self[id];
                 for parameter in inherited.iter() {
                     if inner.value(&parameter.name).is_none() {
                         inner.set(parameter.clone())?;
                     }
                 }
-                if !inherited.is_empty() {
-                    passed[id.0 as usize] = inheritance_of(inner);
+                let mut new_tags = &tags[..];
+                if inner.container == container {
+                    new_tags = tags.get(inner.inherited_tag_count..).unwrap_or_default();
                 }
-                inherit(&mut inner.tags, &tags);
+                inherit(&mut inner.tags, new_tags);
+                if inner.contents.is_empty() {
+                    continue;
+                }
+                if !inherited.is_empty() {
+                    passed.insert(id, inheritance_of(inner));
+                }
+                queue.push_back(id);
             }
-            queue.extend(contents);
         }
         Ok(())
     }
 
-    /// All of the catalog but its name, version and environment.
-    fn take_catalog(&mut self, additions: &Additions) -> Result<Compiled> {
+    /// All of the catalog but its name, version and environment. Each resource is checked and
+    /// converted at one visit, since a large catalog does not fit the processor's cache.
+    fn take_catalog(&mut self, additions: &Additions, afterwards: Afterwards) -> Result<Compiled> {
         let mut resources = Vec::with_capacity(self.iter().len());
         let mut exported = Vec::new();
         // Each resource's place in the catalog. A virtual one has none.
         let mut places = Vec::with_capacity(resources.capacity());
-        for resource in self.iter_mut() {
-            let convert = || {
-                plain_resource(resource, additions)
-                    .map_err(|error| error.at(resource.location.clone()))
-            };
+        let mut containers = Vec::new();
+        for id in self.ids() {
+            if !self[id].is_virtual {
+                self.check_relationships(&self[id])?;
+            }
+            let resource = &mut self[id];
             if resource.exported {
-                exported.push(with_name_as_alias(convert()?, resource));
+                let plain = plain_resource(resource, additions, Afterwards::MoreCode)?;
+                exported.push(with_name_as_alias(plain, resource));
             }
             if resource.is_virtual {
                 places.push(None);
                 continue;
             }
-            let plain = convert()?;
-            // A deferred call may still ask for the tags of a container.
-            let tags = if resource.evaluated {
-                resource.tags.clone()
-            } else {
-                std::mem::take(&mut resource.tags)
-            };
+            if !resource.contents.is_empty() {
+                containers.push((id, resources.len()));
+            }
             places.push(Some(resources.len()));
-            resources.push(catalog::Resource { tags, ..plain });
+            resources.push(plain_resource(resource, additions, afterwards)?);
         }
         for root in [ResourceId::MAIN_STAGE, ResourceId::MAIN] {
             let parameters = &mut resources[root.0 as usize].parameters;
             parameters.insert("name".into(), "main".into());
         }
         let mut edges = Vec::with_capacity(resources.len());
-        for (container, place) in self.iter().zip(&places) {
-            let Some(from) = *place else { continue };
-            let contents = container
-                .contents
-                .iter()
-                .filter_map(|id| places[id.0 as usize]);
-            edges.extend(contents.map(|to| (from, to)));
+        let mut export_edges = Vec::new();
+        for (container, from) in containers {
+            let container = &self[container];
+            for &id in &container.contents {
+                match places[id.0 as usize] {
+                    Some(to) => edges.push((from, to)),
+                    None if self[id].exported => {
+                        export_edges.push((container.reference.clone(), self[id].reference.clone()))
+                    }
+                    None => {}
+                }
+            }
         }
         let catalog = Catalog {
             tags: self.tags.iter().cloned().collect(),
@@ -180,70 +186,9 @@ impl ResourceTable {
         Ok(Compiled {
             catalog,
             exported,
-            export_edges: self.export_edges(),
+            export_edges,
         })
     }
-
-    fn export_edges(&self) -> Vec<(catalog::Reference, catalog::Reference)> {
-        let mut edges = Vec::new();
-        for container in self.iter().filter(|container| !container.is_virtual) {
-            for &id in &container.contents {
-                let inner = &self[id];
-                if inner.exported && inner.is_virtual {
-                    edges.push((container.reference.clone(), inner.reference.clone()));
-                }
-            }
-        }
-        edges
-    }
-}
-
-/// Without its tags, unless it is exported.
-fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog::Resource> {
-    let resource_type = &resource.resource_type;
-    let title = &resource.reference.title;
-    let namevar = resource_type.namevar();
-    let has_only_a_title = is_named_by_its_title(resource)
-        && resource.odd_title.is_none()
-        && resource.value("name").is_none();
-    let mut parameters: OrderedMap<Str, Value> = OrderedMap::with_capacity_and_hasher(
-        resource.parameters.defined().count() + usize::from(!has_only_a_title),
-        Default::default(),
-    );
-    if !has_only_a_title {
-        let from_title = parse_title(resource_type, title)?.into_iter();
-        parameters.extend(from_title.filter(|(_, value)| !value.is_undef()));
-    }
-    let mut sensitive_parameters = Vec::new();
-    for Parameter { name, value, .. } in resource.parameters.defined() {
-        let name = if name == "name" {
-            namevar.into()
-        } else {
-            name.clone()
-        };
-        if value.is_sensitive() {
-            sensitive_parameters.push(name.clone());
-        }
-        let value = plain_attribute(&name, value.unwrapped(), additions);
-        parameters.insert(name, value);
-    }
-    // A name that only repeats the title is left out.
-    let given_title = resource.odd_title.clone().unwrap_or_else(|| title.into());
-    parameters
-        .retain(|name, value| !value.is_undef() && (name != namevar || *value != given_title));
-    Ok(catalog::Resource {
-        reference: resource.reference.clone(),
-        kind: resource.kind,
-        exported: resource.exported,
-        location: resource.location.clone(),
-        tags: if resource.exported {
-            resource.tags.clone()
-        } else {
-            Vec::new()
-        },
-        parameters,
-        sensitive_parameters,
-    })
 }
 
 /// Names a place below `folder` by the link that leads there, which stays when a release goes.
@@ -256,76 +201,5 @@ fn report_through(link: &Path, folder: &Path, location: &mut Option<Location>) {
             file: link.join(inner).to_string_lossy().as_ref().into(),
             line: place.line(),
         };
-    }
-}
-
-/// An array that holds references is flattened, and one of a relationship gets what arrows add.
-fn plain_attribute(name: &str, value: &Value, additions: &Additions) -> Value {
-    match value {
-        Value::Array(array) if RELATIONSHIP_ATTRIBUTES.contains(&name) => {
-            let added = additions.to(array);
-            let mut targets = value.flattened();
-            targets.retain(|target| !target.is_undef());
-            targets.reserve_exact(added.len());
-            for target in &mut targets {
-                *target = plain_value(target);
-            }
-            targets.extend_from_slice(added);
-            targets.into()
-        }
-        Value::Array(_) if holds_reference(value) => {
-            value.flattened().iter().map(plain_value).collect()
-        }
-        other => plain_value(other),
-    }
-}
-
-/// PuppetDB lists a name that is not the title among the aliases, and that shows in the catalogs
-/// that collect it.
-fn with_name_as_alias(mut plain: catalog::Resource, resource: &Resource) -> catalog::Resource {
-    let schema = resource.resource_type.schema();
-    if resource.resource_type.namevars.len() > 1 {
-        return plain;
-    }
-    let mut aliases = plain
-        .parameters
-        .get("alias")
-        .map(Value::flattened)
-        .unwrap_or_default();
-    if let Some(name) = plain.parameters.get(resource.resource_type.namevar())
-        && schema.is_none_or(|schema| schema.isomorphic)
-        && !aliases.contains(name)
-    {
-        aliases.push(name.clone());
-    }
-    if !aliases.is_empty() {
-        plain.parameters.insert("alias".into(), aliases.into());
-    }
-    plain
-}
-
-/// Whether there is a reference among the elements of nested arrays.
-fn holds_reference(value: &Value) -> bool {
-    match value {
-        Value::Array(array) => with_stack(|| array.iter().any(holds_reference)),
-        other => is_reference(other),
-    }
-}
-
-/// With each reference as text.
-fn plain_value(value: &Value) -> Value {
-    match value {
-        Value::Type(reference) if is_reference(value) => {
-            Value::from(reference.as_attribute()).to_string().into()
-        }
-        Value::Array(_) | Value::Hash(_) if !value.any_part(&is_reference) => value.clone(),
-        Value::Array(array) => with_stack(|| array.iter().map(plain_value).collect()),
-        Value::Hash(hash) => with_stack(|| {
-            hash.iter()
-                .map(|(key, value)| (plain_value(key), plain_value(value)))
-                .collect::<Hash>()
-        })
-        .into(),
-        other => other.clone(),
     }
 }

@@ -266,17 +266,29 @@ impl Compiler {
         code: &Code,
     ) -> Flow<Vec<(Str, Option<Location>)>> {
         let mut filled = Vec::new();
-        let mut key = format!("{}::", code.definition.name);
+        if code.definition.parameters.is_empty() {
+            return Ok(filled);
+        }
+        let class = &code.definition.name;
+        let mut key = [class, "::"].concat();
         let prefix = key.len();
+        let mut at_hand = self.data_at_hand(class)?;
         for parameter in &code.definition.parameters {
-            key.replace_range(prefix.., &parameter.name);
-            if self.resources[id].value(&parameter.name).is_none()
-                && let Some(found) = self.look_up_keys(&[&key], &Request::default())?
+            key.truncate(prefix);
+            key.push_str(&parameter.name);
+            if at_hand.as_ref().is_some_and(|data| data.lacks(&key))
+                || self.resources[id].value(&parameter.name).is_some()
+            {
+                continue;
+            }
+            if let Some(found) = self.look_up_keys(&[&key], &Request::default())?
                 && (!found.value.is_undef() || parameter.default.is_none())
             {
                 self.resources[id].set_own(&parameter.name, found.value)?;
                 filled.push((parameter.name.clone(), found.location));
             }
+            // A lookup may load data, and may run code.
+            at_hand = self.data_at_hand(class)?;
         }
         Ok(filled)
     }

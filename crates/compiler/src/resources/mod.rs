@@ -2,7 +2,7 @@
 //!
 //! `declare` and `classes` put them into the `table`, and `instances` runs the bodies of those that
 //! have one. What can't be done at once waits in [`Pending`]: `collectors` (with `candidates` and
-//! `imports`), `overrides` and `relationships`. `finish` makes the catalog.
+//! `imports`), `overrides` and `relationships`. `finish` makes the catalog, of `plain` resources.
 
 mod candidates;
 mod classes;
@@ -13,6 +13,7 @@ mod imports;
 mod instances;
 mod overrides;
 mod parameters;
+mod plain;
 mod relationships;
 mod table;
 
@@ -20,11 +21,12 @@ use std::sync::Arc;
 
 use bunraku_base::{Location, Result, Str, bail, names};
 use bunraku_catalog::{Kind, Reference};
-use bunraku_value::{Type, TypeKind, Value};
+use bunraku_value::{Hash, Type, TypeKind, Value};
 
 pub use bunraku_syntax::ast::Form;
 
 pub(crate) use collectors::{CollectorHandle, Query};
+pub(crate) use finish::Afterwards;
 pub(crate) use imports::Store;
 pub use imports::{StoreReader, WHOLE_PARAMETERS};
 pub(crate) use parameters::{Parameter, Parameters};
@@ -42,7 +44,10 @@ pub(crate) struct Resource {
     pub kind: Kind,
     pub location: Option<Location>,
     pub parameters: Parameters,
+    /// They are only ever added to.
     pub tags: Vec<Str>,
+    /// How many of its container's tags it has been given.
+    inherited_tag_count: usize,
     /// The scope that declared it.
     pub scope: ScopeId,
     /// The class, node or defined resource that this scope is the body of.
@@ -81,6 +86,12 @@ impl Resource {
             .get(name)
             .map(|parameter| &parameter.value)
             .filter(|value| !value.is_undef())
+    }
+
+    /// Those that are not `undef`.
+    pub fn attributes(&self) -> Hash {
+        let set = self.parameters.defined();
+        set.map(|each| (&each.name, each.value.clone())).collect()
     }
 
     /// Setting `tag` adds those tags too.
@@ -166,7 +177,7 @@ pub fn reference_in(value: &Value) -> Option<Reference> {
             type_name: Some(_),
             title: Some(name),
         }
-        | TypeKind::Class(Some(name)) => Some(Reference::new("Class", name)),
+        | TypeKind::Class(Some(name)) => Some(Reference::of_class(name)),
         _ => None,
     }
 }

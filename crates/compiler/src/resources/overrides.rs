@@ -4,6 +4,7 @@ use bunraku_base::{Location, Result, error};
 use bunraku_catalog::Reference;
 use bunraku_value::Value;
 
+use super::relationships::Additions;
 use super::{Parameter, Parameters, ResourceId};
 use crate::Compiler;
 use crate::load::CodeId;
@@ -37,7 +38,7 @@ impl Compiler {
         Ok(())
     }
 
-    pub(super) fn apply_waiting_overrides(&mut self) -> Result<()> {
+    pub(super) fn apply_waiting_overrides(&mut self, additions: &Additions) -> Result<()> {
         for change in std::mem::take(&mut self.pending.overrides) {
             // Puppet keeps a waiting override under the title, so an alias does not count.
             let reference = &change.reference;
@@ -48,6 +49,15 @@ impl Compiler {
                 );
                 return Err(error.at(change.location));
             };
+            // `+>` makes a new array, which must hold what arrows have added to the old one.
+            for new in change.parameters.iter().filter(|new| new.appends) {
+                if let Some(current) = self.resources[id].parameters.get_mut(&new.name)
+                    && let Value::Array(given) = &current.value
+                    && let added @ [_, ..] = additions.to(given)
+                {
+                    current.value = [given, added].concat().into();
+                }
+            }
             self.apply_override(id, change)?;
         }
         Ok(())

@@ -16,6 +16,8 @@ pub(crate) struct Parameter {
     pub setter: CodeId,
     /// It was written with `+>`.
     pub appends: bool,
+    /// Only arrows have set it, so it is an array of checked references, each as text.
+    pub is_from_arrows: bool,
 }
 
 impl Parameter {
@@ -26,6 +28,7 @@ impl Parameter {
             location: None,
             setter,
             appends: false,
+            is_from_arrows: false,
         }
     }
 }
@@ -35,12 +38,17 @@ impl Parameter {
 pub(crate) struct Parameters(Vec<Parameter>);
 
 impl Parameters {
+    /// With room for one more, such as an arrow adds.
     pub fn with_capacity(capacity: usize) -> Self {
-        Self(Vec::with_capacity(capacity))
+        Self(Vec::with_capacity(capacity + 1))
     }
 
     pub fn get(&self, name: &str) -> Option<&Parameter> {
         self.0.iter().find(|parameter| parameter.name == name)
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Parameter> {
+        self.0.iter_mut().find(|parameter| parameter.name == name)
     }
 
     /// Those that are not `undef`.
@@ -52,7 +60,7 @@ impl Parameters {
 
     /// Gives the parameter that it replaced.
     pub fn set(&mut self, parameter: Parameter) -> Option<Parameter> {
-        match self.0.iter_mut().find(|known| known.name == parameter.name) {
+        match self.get_mut(&parameter.name) {
             Some(known) => Some(std::mem::replace(known, parameter)),
             None => {
                 // Most resources get one or two more, so doubling their room would waste most of

@@ -141,6 +141,9 @@ impl Pending {
                 each.filter(|ends| !ends.is_empty()).collect()
             };
             let all_sources = resolve(&arrow.sources, self.collectors.len());
+            if all_sources.is_empty() {
+                continue;
+            }
             let all_targets = resolve(&arrow.targets, 0);
             for sources in &all_sources {
                 for targets in &all_targets {
@@ -151,6 +154,31 @@ impl Pending {
             }
         }
         Ok(additions)
+    }
+}
+
+impl Resource {
+    fn add_targets(&mut self, attribute: &str, targets: &Array, additions: &mut Additions) {
+        let Some(parameter) = self.parameters.get_mut(attribute) else {
+            self.parameters.set(Parameter {
+                is_from_arrows: true,
+                ..Parameter::new(attribute.into(), targets.clone().into(), self.declarer)
+            });
+            return;
+        };
+        match &mut parameter.value {
+            Value::Array(earlier) if parameter.is_from_arrows => {
+                earlier.make_mut().extend_from_slice(targets);
+            }
+            Value::Array(given) => additions.add(given.clone(), targets),
+            given => {
+                let earlier = Some(std::mem::take(given)).filter(|value| !value.is_undef());
+                let array = Array::from_iter(earlier);
+                additions.add(array.clone(), targets);
+                *given = array.into();
+                parameter.setter = self.declarer;
+            }
+        }
     }
 }
 
@@ -176,29 +204,11 @@ impl ResourceTable {
             };
             texts.push(reference.to_text().into());
         }
+        let texts = Array::from(texts);
         for source in sources {
-            additions.add(self.array_attribute(source, attribute), &texts);
+            self[source].add_targets(attribute, &texts, additions);
         }
         Ok(())
-    }
-
-    /// Makes an attribute an array, unless it is one.
-    fn array_attribute(&mut self, id: ResourceId, name: &str) -> Array {
-        let resource = &mut self[id];
-        let array = match resource.value(name) {
-            Some(Value::Array(array)) => return array.clone(),
-            other => other.cloned().into_iter().collect::<Array>(),
-        };
-        let location = resource
-            .parameters
-            .get(name)
-            .and_then(|parameter| parameter.location.clone());
-        let parameter = Parameter {
-            location,
-            ..Parameter::new(name.into(), array.clone().into(), resource.declarer)
-        };
-        resource.parameters.set(parameter);
-        array
     }
 
     fn declared(&self, end: &End) -> Result<ResourceId> {
@@ -222,7 +232,8 @@ impl ResourceTable {
     /// Checks the metaparameters `before`, `require` and their like of one resource.
     pub(super) fn check_relationships(&self, resource: &Resource) -> Result<()> {
         for name in RELATIONSHIP_ATTRIBUTES {
-            let Some(parameter) = resource.parameters.get(name) else {
+            let given = resource.parameters.get(name);
+            let Some(parameter) = given.filter(|given| !given.is_from_arrows) else {
                 continue;
             };
             self.check_targets(name, &parameter.value)
@@ -249,6 +260,13 @@ impl ResourceTable {
                     value.code()
                 );
             };
+            if let Some(text) = value.as_str()
+                && !is_spelt_as_puppet_finds(text, &reference)
+            {
+                let phrase = format!("Could not find resource '{text}' in parameter '{name}'");
+                let error = error!("a relationship names '{text}', which is not spelt as declared");
+                return Err(error.hint(format!("write '{reference}'")).phrased(phrase));
+            }
             if self.find(&reference)?.is_none() {
                 let phrase = format!("Could not find resource '{reference}' in parameter '{name}'");
                 return Err(self.undeclared(&reference).phrased(phrase));
@@ -256,6 +274,21 @@ impl ResourceTable {
         }
         Ok(())
     }
+}
+
+/// In the text of a reference, Puppet capitalizes the type, and a class's name, only if that does not
+/// start with a capital. It drops no leading `::`.
+fn is_spelt_as_puppet_finds(text: &str, reference: &Reference) -> bool {
+    let is_found = |written: &str, spelt: &str| {
+        written == spelt
+            || !written.starts_with(|first: char| first.is_ascii_uppercase() || first == ':')
+    };
+    let Some((type_name, title)) = text.trim_end_matches(']').split_once('[') else {
+        return true;
+    };
+    let names_a_class = reference.type_name == "Class" && reference.title != "main";
+    is_found(type_name, &reference.type_name)
+        && (!names_a_class || is_found(title, &reference.title))
 }
 
 impl Compiler {

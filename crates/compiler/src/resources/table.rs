@@ -55,10 +55,6 @@ impl ResourceTable {
             .flat_map(|resource| resource.parameters.values_mut())
     }
 
-    pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, Resource> {
-        self.all.iter_mut()
-    }
-
     pub fn ids(&self) -> impl Iterator<Item = ResourceId> + use<> {
         (0..self.all.len() as u32).map(ResourceId)
     }
@@ -105,6 +101,7 @@ impl ResourceTable {
             let mut tags = std::mem::take(&mut self[id].tags);
             inherit(&mut tags, &self[container].tags);
             self[id].tags = tags;
+            self[id].inherited_tag_count = self[container].tags.len();
         }
     }
 

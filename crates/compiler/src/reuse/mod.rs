@@ -25,7 +25,6 @@ pub use results::CallResults;
 use results::Step;
 pub(crate) use trace::Trace;
 use trace::{Reading, answer_print};
-pub(crate) use validations::ValidSchedules;
 
 use crate::scope::ScopeId;
 use crate::{Compiler, Environment, Flow};

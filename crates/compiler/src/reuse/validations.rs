@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use bunraku_base::{Set, Str};
 use bunraku_system::Stamp;
@@ -20,9 +21,9 @@ const PROGRAMS: [&str; 2] = ["/usr/bin/systemd-analyze", "/bin/systemd-analyze"]
 const COUNT_LIMIT: usize = 100_000;
 const LENGTH_LIMIT: usize = 200;
 
-/// The schedules that have passed, each with the program that said so.
-#[derive(Default)]
-pub(crate) struct ValidSchedules(Mutex<Set<(Stamp, Str)>>);
+/// The schedules that have passed, each with the program that said so. No environment has a part in
+/// that, so all share them.
+static PASSED: LazyLock<Mutex<Set<(Stamp, Str)>>> = LazyLock::new(Mutex::default);
 
 /// The program and the schedule, if `generate` with these arguments only validates that.
 fn validation(arguments: &[Value]) -> Option<(&Path, &Str)> {
@@ -54,8 +55,6 @@ impl Compiler {
         let Some((program, schedule)) = validation(arguments) else {
             return self.call_function("generate", arguments, None);
         };
-        let heritage = self.environment.heritage.clone();
-        let ValidSchedules(passed) = &heritage.valid_schedules;
         let may_reuse = self.environment.options.native
             && self.is_built_in("generate")?
             && self.is_built_in("each")?;
@@ -63,14 +62,14 @@ impl Compiler {
         let key = stamp
             .filter(|stamp| may_reuse && stamp.is_settled())
             .map(|stamp| (stamp, schedule.clone()));
-        if key.as_ref().is_some_and(|key| passed.lock().contains(key)) {
+        if key.as_ref().is_some_and(|key| PASSED.lock().contains(key)) {
             return Ok(Value::Undef);
         }
         let printed = self.call_function("generate", arguments, None)?;
         if let Some(key) = key
             && is_compiled(program)
         {
-            let mut passed = passed.lock();
+            let mut passed = PASSED.lock();
             if passed.len() >= COUNT_LIMIT {
                 passed.clear();
             }

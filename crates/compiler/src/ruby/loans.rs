@@ -3,7 +3,7 @@
 //! a change, the new value replaces the old one wherever that is held. A string has no identity,
 //! so only the variable that it came from is known to hold it.
 
-use bunraku_base::{Map, error, with_stack};
+use bunraku_base::{Location, Map, error, with_stack};
 use bunraku_ruby::protocol::Loan;
 use bunraku_syntax::ast::{Call, ExprKind};
 use bunraku_value::Value;
@@ -91,20 +91,35 @@ impl Compiler {
             {
                 self.scopes.replace_variable(name, new, &mut self.resources);
             }
-            let mut values = self.scopes.values_mut().chain(self.resources.values_mut());
-            let is_still_held = values.any(|value| value.any_part(&|part| *part == old));
-            drop(values);
-            if is_still_held {
-                let name = &call.name;
-                let warning = error!(
-                    "{name}() changed a string in place. A variable or attribute with the same text \
-                     keeps it here, and may change in Puppet"
-                );
-                let warning = warning.hint("have the Ruby change a copy, which 'dup' makes");
-                let place = self.cursor.at(call.focus);
-                let key = format!("string {:?} {}", place.file(), place.line());
-                self.messages.warn_once(&key, warning.at(place));
-            }
+            self.warn_of_other_holders(
+                &old,
+                &format!("{}()", call.name),
+                Some(self.cursor.at(call.focus)),
+            );
+        }
+    }
+
+    /// After `changer` has changed a string in place whose text was `old`.
+    pub(super) fn warn_of_other_holders(
+        &mut self,
+        old: &Value,
+        changer: &str,
+        place: Option<Location>,
+    ) {
+        let mut values = self.scopes.values_mut().chain(self.resources.values_mut());
+        let is_still_held = values.any(|value| value.any_part(&|part| part == old));
+        drop(values);
+        if is_still_held {
+            let warning = error!(
+                "{changer} changed a string in place. A variable or attribute with the same text \
+                 keeps it here, and may change in Puppet"
+            );
+            let warning = warning.hint("have the Ruby change a copy, which 'dup' makes");
+            let key = format!(
+                "string {changer} {:?}",
+                place.as_ref().map(|place| (place.file(), place.line()))
+            );
+            self.messages.warn_once(&key, warning.at(place));
         }
     }
 

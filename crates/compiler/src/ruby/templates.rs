@@ -88,9 +88,15 @@ impl Compiler {
             }
             reply => reply?,
         };
-        for (name, new) in changed.iter() {
+        for (variable, new) in changed.iter() {
+            let variable = variable.to_string();
+            let old = self.scopes.variable(&variable);
             self.scopes
-                .replace_variable(&name.to_string(), new.clone(), &mut self.resources);
+                .replace_variable(&variable, new.clone(), &mut self.resources);
+            if let Some(old) = old {
+                let changer = format!("the template {name}");
+                self.warn_of_other_holders(&old, &changer, self.cursor.call_location());
+            }
         }
         Ok(result)
     }

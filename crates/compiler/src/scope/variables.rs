@@ -51,7 +51,8 @@ impl Scope {
 
     /// Whether it is a parameter whose default is still to be evaluated.
     fn awaits(&self, name: &str) -> bool {
-        self.ephemeral.unset.iter().any(|unset| unset == name)
+        // No parameter has this name, and defaults read it most, in lists of hundreds.
+        name != "facts" && self.ephemeral.unset.iter().any(|unset| unset == name)
     }
 }
 

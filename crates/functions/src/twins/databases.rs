@@ -9,7 +9,8 @@ use bunraku_value::{Hash, Value, hash};
 use md5::Md5;
 use sha1::{Digest, Sha1};
 
-use super::scram;
+use super::roles::{is_hashed, scram_verifier};
+use super::scram::Login;
 
 const MYSQL_PASSWORD: &[&str] =
     &["(Variant[String, Sensitive[String]] $password, Boolean $sensitive = false)"];
@@ -166,11 +167,13 @@ fn postgresql_password(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
         given => given.clone(),
     };
     let hashed = match method.as_str() {
-        _ if Regex::new(r"^(md5[0-9a-f]{32}$|SCRAM-SHA-256\$)")?.is_match(password)? => {
-            Some(password.into())
-        }
+        _ if is_hashed(password)? => Some(password.into()),
         Some("scram-sha-256") => {
-            scram::verifier(password, call.argument(4).as_str().unwrap_or(user))
+            let login = Login {
+                password: password.into(),
+                salt: call.argument(4).as_str().unwrap_or(user).into(),
+            };
+            scram_verifier(&mut call.compile, login)
         }
         name if name == Some("md5") || method.is_undef() => {
             let digest = Md5::digest([password, user].concat());

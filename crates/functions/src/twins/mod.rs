@@ -28,6 +28,7 @@ mod hashes;
 mod openstack;
 mod random;
 mod resources;
+mod roles;
 mod scram;
 mod serialization;
 mod servers;

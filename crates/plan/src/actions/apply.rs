@@ -95,7 +95,7 @@ impl Job<'_> {
         if self.session.noop {
             // A resource's own `noop => false` would overrule that of the run.
             for resource in &mut catalog.resources {
-                resource.parameters.shift_remove("noop");
+                resource.parameters.retain(|name, _| name != "noop");
             }
         }
         let mut archive = self.modules(&module_files(&catalog))?;

@@ -160,7 +160,7 @@ impl Server {
         let mut compiler = Compiler::new(environment.clone(), node, log.clone())?;
         compiler.use_store(self.store.clone(), self.settings.get(keys::STORECONFIGS));
         let interruption = compiler.interruption();
-        let compiled = watchdog::watching(self, &interruption, || compiler.compile());
+        let compiled = watchdog::watching(self, &interruption, || compiler.compile_only());
         let is_void = compiler.may_mix_releases() && interruption.reason().is_none();
         for (kind, name, cost) in compiler.costs().sorted() {
             // The same template in every environment is one.

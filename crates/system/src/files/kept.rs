@@ -26,13 +26,16 @@ impl<T: Clone> Kept<T> {
         }
     }
 
+    /// What was made for `key`, if its files are as they were.
+    pub fn known(&self, key: &str) -> Option<T> {
+        let (watch, value) = self.entries.read().get(key).cloned()?;
+        watch.holds().then_some(value)
+    }
+
     /// `make` must read its files through the watch that it is given.
     pub fn get(&self, key: &str, make: impl FnOnce(&Arc<Watch>) -> T) -> T {
-        let known = self.entries.read().get(key).cloned();
-        if let Some((watch, value)) = known
-            && watch.holds()
-        {
-            return value;
+        if let Some(known) = self.known(key) {
+            return known;
         }
         let watch = Arc::new(self.model.blank());
         let value = make(&watch);

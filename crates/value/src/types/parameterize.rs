@@ -17,7 +17,7 @@ impl Type {
         // Nested arrays are flattened, except in the types where an array means something.
         let nested_counts = matches!(
             self.kind(),
-            Kind::Callable { .. } | Kind::Init { .. } | Kind::Object { .. }
+            Kind::Callable { .. } | Kind::Init { .. } | Kind::Object { .. } | Kind::Struct { .. }
         );
         let has_array = || {
             parameters
