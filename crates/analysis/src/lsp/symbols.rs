@@ -11,7 +11,6 @@ use bunraku_system::normalized;
 use super::cursor::Cursor;
 use crate::docstring::{Docstring, Tag};
 use crate::expressions::{assignments, walk, written};
-use crate::project::layout::normalized;
 use crate::project::{Content, File, Project, Role, Space, Target, variables_of};
 use crate::reference::{self, Item};
 use crate::tokens::Kind;
