@@ -34,6 +34,9 @@ struct Details {
     location: Option<Location>,
     related: Vec<Label>,
     hints: Vec<String>,
+    /// The names that hints suggest, each with its hint's place.
+    suggestions: Vec<(usize, String)>,
+    unknown_name: Option<String>,
     phrase: Option<Phrase>,
 }
 
@@ -66,8 +69,6 @@ pub enum DiagnosticKind {
     Skipped,
     /// No signature of a function fits the call.
     WrongArguments,
-    /// Code names a function, class or type that is nowhere. The message ends with that name.
-    UnknownName,
     /// A resource is declared twice.
     DuplicateResource,
     /// Puppet can do this, and Bunraku cannot.
@@ -90,6 +91,8 @@ impl Diagnostic {
             location: None,
             related: Vec::new(),
             hints: Vec::new(),
+            suggestions: Vec::new(),
+            unknown_name: None,
             phrase: None,
         }))
     }
@@ -108,6 +111,16 @@ impl Diagnostic {
     pub fn of_kind(mut self, kind: DiagnosticKind) -> Self {
         self.0.kind = kind;
         self
+    }
+
+    /// It is about a function, class or type that code names, and that is nowhere.
+    pub fn of_unknown_name(mut self, name: &str) -> Self {
+        self.0.unknown_name = Some(name.into());
+        self
+    }
+
+    pub fn unknown_name(&self) -> Option<&str> {
+        self.0.unknown_name.as_deref()
     }
 
     /// Sets the place, unless one is set: the innermost caller knows best.
@@ -150,9 +163,20 @@ impl Diagnostic {
         candidates: impl IntoIterator<Item = S>,
     ) -> Self {
         match crate::names::nearest(misspelt, candidates) {
-            Some(name) => self.hint(format!("did you mean '{}'?", name.as_ref())),
+            Some(name) => self.suggesting(name.as_ref()),
             None => self,
         }
+    }
+
+    pub fn suggesting(mut self, name: &str) -> Self {
+        self.0.suggestions.push((self.0.hints.len(), name.into()));
+        self.hint(format!("did you mean '{name}'?"))
+    }
+
+    /// The name that the hint at `place` suggests, if it does.
+    pub fn suggestion_in(&self, place: usize) -> Option<&str> {
+        let found = self.0.suggestions.iter().find(|(own, _)| *own == place);
+        found.map(|(_, name)| name.as_str())
     }
 
     /// Puts "`subject`: " before the message.

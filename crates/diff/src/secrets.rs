@@ -89,7 +89,7 @@ impl Secrets {
             if resource.reference.type_name == "Concat_file" && hides_its_diff(resource) {
                 let names = ["path", "tag"]
                     .iter()
-                    .filter_map(|name| resource.parameters.get(*name));
+                    .filter_map(|name| resource.parameters.get(name));
                 secrets
                     .hidden_concats
                     .extend(names.flat_map(Value::flattened));
@@ -111,7 +111,7 @@ impl Secrets {
         let feeds_hidden_concat = || {
             let targets = ["target", "tag"]
                 .iter()
-                .filter_map(|name| resource.parameters.get(*name));
+                .filter_map(|name| resource.parameters.get(name));
             resource.reference.type_name == "Concat_fragment"
                 && targets
                     .flat_map(Value::as_slice)

@@ -1,7 +1,7 @@
 //! The modules that Bolt bundles and we do not. A user of Bolt never had to install them, so an
 //! error for something of theirs says how.
 
-use bunraku_base::{Diagnostic, DiagnosticKind};
+use bunraku_base::{Diagnostic, names};
 
 use crate::Session;
 
@@ -33,17 +33,6 @@ const OF_STDLIB: &str = "anchor any2array any2bool assert_private base64 basenam
     validate_cmd validate_domain_name validate_email_address validate_legacy \
     validate_x509_rsa_key_pair values_at zip";
 
-/// The name that an error of the compiler says is unknown, in lower case.
-fn unknown_name(error: &Diagnostic) -> Option<String> {
-    if error.kind() != DiagnosticKind::UnknownName {
-        return None;
-    }
-    // What stands before it says where the error arose, and may have quotes too.
-    let (_, rest) = error.message().rsplit_once("unknown ")?;
-    let name = rest.split('\'').nth(1)?;
-    Some(name.trim_start_matches("::").to_lowercase())
-}
-
 impl Session {
     /// Says how to get `module`, if it is one of these and is missing.
     pub(crate) fn explain_absence(&self, error: Diagnostic, module: &str) -> Diagnostic {
@@ -57,7 +46,7 @@ impl Session {
 
     /// The same, for an error in code that uses a function, type or class of such a module.
     pub fn explain_unknown_name(&self, error: Diagnostic) -> Diagnostic {
-        let Some(name) = unknown_name(&error) else {
+        let Some(name) = error.unknown_name().map(names::canonical) else {
             return error;
         };
         if OF_STDLIB.split(' ').any(|known| known == name) {

@@ -72,11 +72,8 @@ impl Finding {
 
     /// Takes over the hints of an error, of which one may be a suggestion.
     pub(super) fn hints_of(&mut self, error: &Diagnostic) {
-        for hint in error.hints() {
-            match hint
-                .strip_prefix("did you mean '")
-                .and_then(|rest| rest.strip_suffix("'?"))
-            {
+        for (place, hint) in error.hints().iter().enumerate() {
+            match error.suggestion_in(place) {
                 Some(name) => self.suggest(Some(name)),
                 None => self.hint(hint),
             };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{DiagnosticKind, Result, Source, Str, bail, error, names};
+use bunraku_base::{Result, Source, Str, bail, error, names};
 use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
 use bunraku_value::types::BUILTIN_NAMES;
 use bunraku_value::{Type, TypeKind, Value};
@@ -41,7 +41,7 @@ impl Compiler {
                 }
                 None => {
                     let error = error!("unknown type '{written}'")
-                        .of_kind(DiagnosticKind::UnknownName)
+                        .of_unknown_name(written)
                         .suggest(written, BUILTIN_NAMES)
                         .phrased(format_args!("Resource type not found: {written}"));
                     return Err(self.unknown_type(error, written));

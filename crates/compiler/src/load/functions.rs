@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{DiagnosticKind, Result, Str, error};
+use bunraku_base::{Result, Str, error};
 
 use crate::environment::CodeFolder;
 use crate::function::{Function, Native, Twin};
@@ -47,7 +47,7 @@ impl Compiler {
                 .flat_map(|kind| modules.plugin_names(kind)),
         );
         let error = error!("unknown function '{name}'")
-            .of_kind(DiagnosticKind::UnknownName)
+            .of_unknown_name(name)
             .suggest(name, known)
             .phrased_whole(format_args!(
                 "Evaluation Error: Unknown function: '{name}'."

@@ -13,7 +13,7 @@ mod type_sets;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use bunraku_base::{DiagnosticKind, Location, Map, Result, Set, Str, error, names, str_format};
+use bunraku_base::{Location, Map, Result, Set, Str, error, names, str_format};
 use bunraku_syntax::ast::{Definition, DefinitionKind, NodeName};
 use bunraku_value::{Array, Type};
 
@@ -332,7 +332,7 @@ impl Compiler {
         if let Some(class) = self.find_class(name)? {
             return Ok(class);
         }
-        let error = error!("unknown class '{name}'").of_kind(DiagnosticKind::UnknownName);
+        let error = error!("unknown class '{name}'").of_unknown_name(name);
         let error = error.phrased(format_args!(
             "Could not find class ::{name} for {}",
             self.node.name

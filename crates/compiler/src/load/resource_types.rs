@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, DiagnosticKind, Result, Str, error, names};
+use bunraku_base::{Diagnostic, Result, Str, error, names};
 use bunraku_catalog::schema::TypeSchema;
 
 use bunraku_types::Description;
@@ -118,7 +118,7 @@ impl Compiler {
     pub(crate) fn resource_type(&mut self, name: &str) -> Result<Arc<ResourceType>> {
         self.find_resource_type(name)?.ok_or_else(|| {
             let error = error!("unknown resource type '{name}'")
-                .of_kind(DiagnosticKind::UnknownName)
+                .of_unknown_name(name)
                 .phrased(format_args!("Unknown resource type: '{name}'"));
             self.unknown_type(error, name)
         })

@@ -7,7 +7,7 @@ use bunraku_value::{Hash, Value};
 use super::parameters::is_reference;
 use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
 use super::table::{is_named_by_its_title, parse_title};
-use super::{Afterwards, Resource};
+use super::{Afterwards, Resource, reference_in};
 
 pub(super) fn plain_resource(
     resource: &mut Resource,
@@ -136,9 +136,10 @@ fn holds_reference(value: &Value) -> bool {
 /// With each reference as text.
 fn plain_value(value: &Value) -> Value {
     match value {
-        Value::Type(reference) if is_reference(value) => {
-            Value::from(reference.as_attribute()).to_string().into()
-        }
+        Value::Type(reference) if is_reference(value) => match reference_in(value) {
+            Some(resource) if resource.type_name != "Class" => resource.to_text().into(),
+            _ => Value::from(reference.as_attribute()).to_string().into(),
+        },
         Value::Array(_) | Value::Hash(_) if !value.any_part(&is_reference) => value.clone(),
         Value::Array(array) => with_stack(|| array.iter().map(plain_value).collect()),
         Value::Hash(hash) => with_stack(|| {

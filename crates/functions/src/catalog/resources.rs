@@ -109,7 +109,8 @@ fn realize(call: &mut CompileCall<'_>) -> Flow<Value> {
 fn is_defined(compile: &mut Compile<'_>, what: &Value) -> Result<bool> {
     if let Some(reference) = reference_in(what) {
         // Puppet says no for the main class, though every catalog has it.
-        return Ok(reference.to_string() != "Class[main]" && compile.is_declared(&reference)?);
+        let is_main = reference.type_name == "Class" && reference.title == "main";
+        return Ok(!is_main && compile.is_declared(&reference)?);
     }
     if let Some(name) = what.as_str() {
         return Ok(match name.strip_prefix('$') {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use bunraku_base::{Diagnostic, Result, error, names, with_stack};
+use bunraku_base::{Diagnostic, Result, Str, error, names, with_stack};
 
 use super::{Member, Size, Type, TypeKind as Kind};
 use crate::{Hash, Value};
@@ -17,7 +17,14 @@ pub struct Mismatch {
     pub path: Vec<Value>,
     /// What follows the subject, such as "must be Integer, not the String '4'".
     problem: String,
-    hint: Option<String>,
+    hint: Option<Hint>,
+}
+
+#[derive(Debug)]
+enum Hint {
+    Cure(&'static str),
+    /// The word that was most likely meant.
+    Near(Str),
 }
 
 impl Mismatch {
@@ -30,7 +37,8 @@ impl Mismatch {
             .collect();
         let error = error!("{subject}{path} {}", self.problem);
         match self.hint {
-            Some(hint) => error.hint(hint),
+            Some(Hint::Cure(cure)) => error.hint(cure),
+            Some(Hint::Near(word)) => error.suggesting(&word),
             None => error,
         }
     }
@@ -114,13 +122,13 @@ impl Type {
             value.described()
         };
         let hint = match value {
-            _ if wants_secret => Some("wrap it in Sensitive()".into()),
+            _ if wants_secret => Some(Hint::Cure("wrap it in Sensitive()")),
             Value::Sensitive(hidden) if self.is_instance(hidden) => {
-                Some("open it with unwrap()".into())
+                Some(Hint::Cure("open it with unwrap()"))
             }
             Value::Str(text) => self.hint_for_text(text),
             Value::Int(_) if self.is_instance(&value.to_string().into()) => {
-                Some("put it in quotes".into())
+                Some(Hint::Cure("put it in quotes"))
             }
             _ => None,
         };
@@ -130,11 +138,11 @@ impl Type {
         }
     }
 
-    fn hint_for_text(&self, text: &str) -> Option<String> {
+    fn hint_for_text(&self, text: &str) -> Option<Hint> {
         let unquoted =
             crate::number::parse(text).or_else(|| text.parse::<bool>().ok().map(Value::from));
         if unquoted.is_some_and(|value| self.is_instance(&value)) {
-            return Some("write it without quotes".into());
+            return Some(Hint::Cure("write it without quotes"));
         }
         let words = self
             .alternatives()
@@ -143,7 +151,7 @@ impl Type {
                 Kind::Enum { values, .. } => &values[..],
                 _ => &[],
             });
-        names::nearest(text, words).map(|word| format!("did you mean '{word}'?"))
+        names::nearest(text, words).cloned().map(Hint::Near)
     }
 
     /// The types that are left when aliases, variants and optionals are opened.
@@ -231,7 +239,7 @@ fn wrong_member(members: &[Member], hash: &Hash) -> Option<Mismatch> {
     };
     if let Some(key) = hash.keys().find(|key| !is_known(key)) {
         let near = names::nearest(&key.to_string(), members.iter().map(|member| &member.name));
-        let hint = near.map(|name| format!("did you mean '{name}'?"));
+        let hint = near.cloned().map(Hint::Near);
         return Some(Mismatch {
             hint,
             ..Mismatch::new(format!("has the unknown key {}", key.code()))

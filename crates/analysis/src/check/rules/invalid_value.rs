@@ -1,6 +1,6 @@
 //! Finds resources that every agent would refuse, with the agent's own validation.
 
-use bunraku_base::{Diagnostic, Result, Span, Str, names};
+use bunraku_base::{Diagnostic, Result, Span, Str};
 use bunraku_compiler::Manifest;
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_types::{Accepts, Description, Role as AttributeRole, providers_in_puppet};
@@ -118,10 +118,7 @@ fn refusal_of_value(
     {
         return None;
     }
-    Some(match names::nearest(&value.to_string(), words) {
-        Some(near) => error.hint(format!("did you mean '{near}'?")),
-        None => error,
-    })
+    Some(error.suggest(&value.to_string(), words))
 }
 
 /// Whether all the code that could give the resource a default is here.
