@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bunraku_base::Result;
+use bunraku_base::{Result, error};
 use bunraku_system::{Command, Environment};
 
 use crate::Config;
@@ -18,12 +18,18 @@ fn run(command: Command) -> Result<()> {
 }
 
 impl Config {
-    /// Only a Puppet Server needs them, so without a Puppet there is nothing to do.
     pub fn generate_types(&self, environment: &str) -> Result<()> {
-        let usual = Some(Path::new(USUAL_PUPPET)).filter(|path| path.exists());
-        let puppet = self.deploy.puppet_path.as_deref().or(usual);
-        let Some(puppet) = puppet.filter(|_| self.deploy.generate_types) else {
+        if !self.deploy.generate_types {
             return Ok(());
+        }
+        let puppet = match self.deploy.puppet_path.as_deref() {
+            Some(named) => named,
+            None if Path::new(USUAL_PUPPET).exists() => Path::new(USUAL_PUPPET),
+            // A Puppet Server elsewhere would go on with the types of the old code.
+            None => {
+                return Err(error!("generate_types: {environment} has none, since {USUAL_PUPPET} is missing")
+                    .hint("set deploy.puppet_path in r10k.yaml, or turn generate_types off if no Puppet Server reads this code"));
+            }
         };
         for source in self.sources()? {
             if source.basedir.join(environment).exists() {
@@ -39,7 +45,7 @@ impl Config {
                 if let Some(file) = &self.deploy.puppet_conf {
                     command = command.arg("--config").arg(file);
                 }
-                return run(command).map_err(|error| error.context("generate_types"));
+                run(command).map_err(|error| error.context("generate_types"))?;
             }
         }
         Ok(())

@@ -1,13 +1,16 @@
 //! A folder of environments, each a link to one of its releases.
 //!
 //! ```text
-//! production -> .bunraku/releases/production/7
-//! .bunraku/releases/production/7/modules/stdlib -> ../../../../modules/stdlib-DIGEST/stdlib
+//! production -> .bunraku-production-7
+//! .bunraku-production-7/modules/stdlib -> ../../.bunraku/modules/stdlib-DIGEST/stdlib
 //! ```
+//!
+//! A release lies beside its link, so that `..` leads where it would from a plain folder.
 //!
 //! Only the swap of a link makes anything live, so a deploy may die at any moment. The next one
 //! removes what it has left.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -18,7 +21,8 @@ use bunraku_system::{
     FolderLock, create_folders, create_link, exchange, remove_if_present, sync_folder,
 };
 
-use crate::record::Record;
+use crate::access::SETGID;
+use crate::record::{RECORD, Record};
 
 const OWN: &str = ".bunraku";
 /// How many releases of an environment stay, for going back.
@@ -35,22 +39,47 @@ pub(crate) struct Numbers {
     pub previous: Option<u64>,
 }
 
-/// The server's user must pass through, whatever the umask is.
-pub(crate) fn make_open_folders(folder: &Path) -> Result<()> {
-    let missing = Vec::from_iter(folder.ancestors().take_while(|above| !above.exists()));
-    create_folders(folder, 0o755)?;
-    for made in missing {
-        std::fs::set_permissions(made, PermissionsExt::from_mode(0o755))
-            .map_err(|cause| Diagnostic::io("create", made, &cause))?;
+/// The server's user must pass through, whatever the umask is. What lies inside has its own mode.
+fn make_open_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        return Ok(());
     }
-    Ok(())
+    create_folders(folder, 0o755)?;
+    let open = |status: std::fs::Metadata| {
+        let mode = status.permissions().mode();
+        // A group that is handed down is the server's, and a change of the mode may end that.
+        if mode & SETGID != 0 && mode & 0o010 != 0 {
+            return Ok(());
+        }
+        std::fs::set_permissions(folder, PermissionsExt::from_mode(mode | 0o755))
+    };
+    folder
+        .metadata()
+        .and_then(open)
+        .map_err(|cause| Diagnostic::io("create", folder, &cause))
 }
 
-fn names_in(folder: &Path) -> Vec<String> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect()
+fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let unreadable = |cause| Diagnostic::io("list", folder, &cause);
+    let mut names = Vec::new();
+    for entry in folder.read_dir().map_err(unreadable)? {
+        names.extend(entry.map_err(unreadable)?.file_name().into_string());
+    }
+    Ok(names)
+}
+
+fn release_name(environment: &str, number: u64) -> String {
+    format!("{OWN}-{environment}-{number}")
+}
+
+/// The environment and the number in the name of a release.
+fn parse_release(name: &str) -> Option<(&str, u64)> {
+    let (environment, number) = name
+        .strip_prefix(OWN)?
+        .strip_prefix('-')?
+        .rsplit_once('-')?;
+    let number = number.parse().ok()?;
+    (release_name(environment, number) == name).then_some((environment, number))
 }
 
 fn remove_all(path: &Path) -> Result<()> {
@@ -66,7 +95,9 @@ fn remove_all(path: &Path) -> Result<()> {
 impl Basedir {
     /// Waits until no other deploy has it.
     pub fn lock(folder: &Path) -> Result<Self> {
-        make_open_folders(&folder.join(OWN).join("modules"))?;
+        create_folders(folder, 0o777)?;
+        make_open_folder(&folder.join(OWN))?;
+        make_open_folder(&folder.join(OWN).join("modules"))?;
         Ok(Self {
             folder: folder.into(),
             _lock: FolderLock::take(&folder.join(OWN))?,
@@ -77,20 +108,14 @@ impl Basedir {
         self.folder.join(OWN).join("modules")
     }
 
-    fn releases(environment: &str) -> PathBuf {
-        Path::new(OWN).join("releases").join(environment)
-    }
-
     pub fn release(&self, environment: &str, number: u64) -> PathBuf {
-        self.folder
-            .join(Self::releases(environment))
-            .join(number.to_string())
+        self.folder.join(release_name(environment, number))
     }
 
     /// What a link at `path` in a release must hold, to lead to `place` on the shelf.
     pub fn way_to_shelf(path: &Path, place: &Path) -> PathBuf {
-        let ups = path.components().count() + 2;
-        PathBuf::from_iter(std::iter::repeat_n("..", ups))
+        PathBuf::from_iter(path.components().map(|_| ".."))
+            .join(OWN)
             .join("modules")
             .join(place)
     }
@@ -98,20 +123,23 @@ impl Basedir {
     /// `None` for an environment that is missing, or that something else has made.
     pub fn current(&self, environment: &str) -> Option<u64> {
         let target = self.folder.join(environment).read_link().ok()?;
-        target
-            .strip_prefix(Self::releases(environment))
-            .ok()?
-            .to_str()?
-            .parse()
-            .ok()
+        let (owner, number) = parse_release(target.to_str()?)?;
+        (owner == environment).then_some(number)
+    }
+
+    /// The numbers of each environment's releases.
+    fn releases(&self) -> Result<BTreeMap<String, Vec<u64>>> {
+        let mut releases = BTreeMap::<_, Vec<_>>::new();
+        for name in names_in(&self.folder)? {
+            if let Some((environment, number)) = parse_release(&name) {
+                releases.entry(environment.into()).or_default().push(number);
+            }
+        }
+        Ok(releases)
     }
 
     pub fn next_numbers(&self, environment: &str) -> Result<Numbers> {
-        let releases = self.folder.join(Self::releases(environment));
-        make_open_folders(&releases)?;
-        let numbers = names_in(&releases)
-            .into_iter()
-            .filter_map(|name| name.parse::<u64>().ok());
+        let numbers = self.releases()?.remove(environment).into_iter().flatten();
         let next = numbers.max().unwrap_or(0).saturating_add(1);
         let current = self.current(environment);
         if current.is_none() && self.folder.join(environment).symlink_metadata().is_ok() {
@@ -130,14 +158,17 @@ impl Basedir {
     /// Makes a release the live one. `previous` is where an environment goes that is not ours yet.
     pub fn swap(&self, environment: &str, number: u64, previous: Option<u64>) -> Result<()> {
         let live = self.folder.join(environment);
-        let target = Self::releases(environment).join(number.to_string());
+        let target = PathBuf::from(release_name(environment, number));
+        let spare = self.folder.join(OWN).join("link");
+        remove_if_present(&spare)?;
+        let relink = || create_link(&target, &spare).and_then(|()| std::fs::rename(&spare, &live));
         let swapped = match previous.filter(|_| self.current(environment).is_none()) {
+            Some(previous) if live.is_symlink() => live
+                .read_link()
+                .and_then(|other| create_link(&other, &self.release(environment, previous)))
+                .and_then(|()| relink()),
             Some(previous) => adopt(&live, &target, &self.release(environment, previous)),
-            None => {
-                let link = self.folder.join(OWN).join("link");
-                remove_if_present(&link)?;
-                create_link(&target, &link).and_then(|()| std::fs::rename(link, &live))
-            }
+            None => relink(),
         };
         swapped.map_err(|cause| Diagnostic::io("replace", &live, &cause))?;
         sync_folder(&self.folder)
@@ -163,11 +194,11 @@ impl Basedir {
         std::iter::successors(self.current(environment), previous).take(KEPT_RELEASES)
     }
 
-    pub fn environments(&self) -> Vec<String> {
-        let mut names = names_in(&self.folder);
+    pub fn environments(&self) -> Result<Vec<String>> {
+        let mut names = names_in(&self.folder)?;
         names.retain(|name| !name.starts_with('.'));
         names.sort();
-        names
+        Ok(names)
     }
 
     /// It leaves in one step. [`Self::tidy`] frees its room.
@@ -178,33 +209,44 @@ impl Basedir {
             .map_err(|cause| Diagnostic::io("remove", &live, &cause))
     }
 
-    /// Removes the releases that are old or never went live, and the modules that none uses.
+    /// Removes the releases that are old or never went live, and the modules that none uses. If it
+    /// can't tell which those are, it removes nothing.
     pub fn tidy(&self) -> Result<()> {
-        let mut used = Set::default();
-        for environment in names_in(&self.folder.join(Self::releases(""))) {
-            let releases = self.folder.join(Self::releases(&environment));
-            let kept = Vec::from_iter(self.history(&environment).map(|number| number.to_string()));
-            for name in names_in(&releases) {
-                let release = releases.join(&name);
-                if !kept.contains(&name) {
-                    remove_all(&release)?;
-                } else if let Some(record) = Record::read(&release) {
-                    let places = record.shelved().iter().map(|module| &module.place);
-                    used.extend(
-                        places
-                            .filter_map(|place| place.parent())
-                            .map(Path::to_owned),
-                    );
-                } else if self.current(&environment) == name.parse().ok() {
-                    // Without its record, nothing tells which modules a live release needs.
-                    return Ok(());
+        let mut kept = Vec::from_iter(
+            self.environments()?
+                .iter()
+                .map(|name| self.folder.join(name)),
+        );
+        let mut stale = Vec::new();
+        for (environment, numbers) in self.releases()? {
+            let history = Vec::from_iter(self.history(&environment));
+            for number in numbers {
+                let release = self.release(&environment, number);
+                if !history.contains(&number) {
+                    stale.push(release);
+                } else if Record::read(&release).is_some() {
+                    kept.push(release);
+                } else if history.first() == Some(&number) || release.join(RECORD).exists() {
+                    let record = release.join(RECORD);
+                    return Err(error!(
+                        "no old release is removed, since {} can't be read",
+                        record.display()
+                    ));
                 }
             }
-            if kept.is_empty() {
-                remove_all(&releases)?;
-            }
         }
-        for name in names_in(&self.shelf())
+        let mut used = Set::default();
+        for record in kept.iter().filter_map(|release| Record::read(release)) {
+            let holders = record
+                .shelved()
+                .iter()
+                .filter_map(|module| module.place.parent());
+            used.extend(holders.map(Path::to_owned));
+        }
+        for release in &stale {
+            remove_all(release)?;
+        }
+        for name in names_in(&self.shelf())?
             .iter()
             .filter(|name| !used.contains(Path::new(name)))
         {
@@ -219,12 +261,6 @@ impl Basedir {
 
 /// Puts a link to `target` at `live`, and what was there at `aside`.
 fn adopt(live: &Path, target: &Path, aside: &Path) -> io::Result<()> {
-    if live.is_symlink() {
-        // Its own target may be relative, and would lead nowhere from the new place.
-        create_link(&live.canonicalize().unwrap_or_else(|_| live.into()), aside)?;
-        let link = aside.with_extension("new");
-        return create_link(target, &link).and_then(|()| std::fs::rename(link, live));
-    }
     create_link(target, aside)?;
     if exchange(aside, live).is_ok() {
         return Ok(());

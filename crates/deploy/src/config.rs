@@ -50,7 +50,6 @@ pub struct Access {
     proxy: Option<String>,
     oauth_token: Option<String>,
     github_app_id: Option<IgnoredAny>,
-    ignore_branch_prefixes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -160,11 +159,6 @@ impl Config {
             .repositories
             .iter()
             .find(|one| one.remote.as_deref() == Some(url))
-    }
-
-    pub(crate) fn ignored_prefixes(&self, url: &str) -> &[String] {
-        self.access_to(url)
-            .map_or(&[], |access| &access.ignore_branch_prefixes)
     }
 
     pub(crate) fn git_settings(&self, url: &str) -> Vec<String> {

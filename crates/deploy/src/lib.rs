@@ -2,13 +2,15 @@
 //! nothing of compiling, or of the terminal.
 //!
 //! `sources` says which environments there should be. For each, `release` builds the next release
-//! beside the live one, with its `record` and the `leftovers` that stay. Once the caller has
-//! approved it, `basedir` swaps a link.
+//! beside the live one, with its `record`, the `leftovers` that `purging` spares, and the `access`
+//! that the live one has. Once the caller has approved it, `basedir` swaps a link.
 
+mod access;
 mod afterwards;
 mod basedir;
 mod config;
 mod leftovers;
+mod purging;
 mod record;
 mod release;
 mod sources;
@@ -19,9 +21,9 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Log, Result, Str, bail, error};
 use bunraku_forge::{Installer, Mirrors, Shelf, parallel};
-use bunraku_system::{FolderLock, sync_file_system};
+use bunraku_system::{FolderLock, create_folders, sync_file_system};
 
-use crate::basedir::{Basedir, make_open_folders};
+use crate::basedir::Basedir;
 pub use crate::config::Config;
 use crate::config::PurgeLevel;
 pub use crate::record::{Module, Record};
@@ -96,7 +98,7 @@ impl Deployment<'_> {
         let basedirs = lock_basedirs(&sources)?;
         let git_settings = |url: &str| self.config.git_settings(url);
         let mirrors = Mirrors::new(&cache, &git_settings);
-        let branches = branches(&sources, self.config, &mirrors, true, self.log)?;
+        let branches = branches(&sources, &mirrors, true, self.log)?;
 
         let mut outcome = Outcome::default();
         for name in &self.environments {
@@ -195,7 +197,11 @@ impl Deployment<'_> {
 }
 
 fn purge(basedir: &Basedir, branches: &[&Branch<'_>], approve: Approve<'_>, outcome: &mut Outcome) {
-    for name in basedir.environments() {
+    let names = match basedir.environments() {
+        Ok(names) => names,
+        Err(error) => return outcome.failures.push(error),
+    };
+    for name in names {
         if branches.iter().any(|branch| branch.environment == name) {
             continue;
         }
@@ -221,7 +227,7 @@ fn purge(basedir: &Basedir, branches: &[&Branch<'_>], approve: Approve<'_>, outc
 }
 
 fn lock_cache(cache: &Path) -> Result<FolderLock> {
-    make_open_folders(cache)?;
+    create_folders(cache, 0o777)?;
     FolderLock::take(cache)
 }
 
@@ -236,13 +242,12 @@ fn lock_basedirs(sources: &[Source]) -> Result<BTreeMap<PathBuf, Basedir>> {
 
 fn branches<'s>(
     sources: &'s [Source],
-    config: &Config,
     mirrors: &Mirrors<'_>,
     fetches: bool,
     log: &dyn Log,
 ) -> Result<Vec<Branch<'s>>> {
     let lists = parallel::map(&Vec::from_iter(sources), |source| {
-        let branches = source.branches(config, mirrors, fetches, log);
+        let branches = source.branches(mirrors, fetches, log);
         branches.map_err(|error| error.context(format_args!("the source {}", source.name)))
     })?;
     let all = Vec::from_iter(lists.into_iter().flatten());
@@ -276,13 +281,7 @@ impl Config {
             None
         };
         let git_settings = |url: &str| self.git_settings(url);
-        branches(
-            sources,
-            self,
-            &Mirrors::new(&cache, &git_settings),
-            fetches,
-            log,
-        )
+        branches(sources, &Mirrors::new(&cache, &git_settings), fetches, log)
     }
 
     /// Returns an environment to the release before, and gives that one's record.

@@ -31,14 +31,19 @@ pub struct Module {
     /// In the environment, and on the shelf.
     pub path: PathBuf,
     pub(crate) place: PathBuf,
+    pub(crate) is_from_git: bool,
+    pub(crate) excludes_spec: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Own {
     /// The number of the release that this one followed.
     pub previous: Option<u64>,
-    /// Those of the commit. Any other file is someone's own.
+    /// Those of the commit.
     pub files: Vec<String>,
+    /// Those of the modules that are copies, and not links. Any other file is someone's own.
+    #[serde(default)]
+    pub copied: Vec<String>,
 }
 
 /// As Ruby writes a time.
@@ -78,7 +83,12 @@ impl Record {
             return false;
         };
         let links = self.module_deploys.iter().map(|module| &*module.path);
-        let mut paths = own.files.iter().map(Path::new).chain(links);
+        let mut paths = own
+            .files
+            .iter()
+            .chain(&own.copied)
+            .map(Path::new)
+            .chain(links);
         paths.all(|path| modified(path).is_some_and(|time| Some(time) <= completed))
     }
 }

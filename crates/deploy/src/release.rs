@@ -2,14 +2,16 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use bunraku_base::{Diagnostic, Result, Str, bail, error};
-use bunraku_forge::{Circumstances, Declared, Puppetfile, Shelf, parallel};
-use bunraku_system::create_link;
+use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_forge::{Circumstances, Declared, Puppetfile, Shelf, Wanted, parallel};
+use bunraku_system::{create_folders, create_link};
 use walkdir::WalkDir;
 
-use crate::basedir::{Basedir, Numbers, make_open_folders};
+use crate::access;
+use crate::basedir::{Basedir, Numbers};
 use crate::config::PurgeLevel;
-use crate::leftovers::{self, Purging};
+use crate::leftovers::{self, Succession};
+use crate::purging::{Purging, Tracked};
 use crate::record::{self, Module, Own, Record};
 use crate::sources::Branch;
 use crate::{Deployment, Modules};
@@ -30,12 +32,22 @@ pub(crate) struct Builder<'a> {
     pub branch: &'a Branch<'a>,
 }
 
+/// The modules of the next release, and what decides about all other files.
+struct Choice<'a> {
+    modules: Vec<Module>,
+    purging: Purging<'a>,
+}
+
 impl Builder<'_> {
+    fn live(&self) -> PathBuf {
+        self.basedir.folder.join(&self.branch.environment)
+    }
+
     /// `None` if the live one is as it should be.
     pub fn build(&self) -> Result<Option<Candidate>> {
         let started_at = record::now();
         let environment = &self.branch.environment;
-        let live = self.basedir.folder.join(environment);
+        let live = self.live();
         let old = Record::read(&live);
         let commit = match (&self.deployment.modules, &old) {
             (Modules::Only(_), Some(old)) => &old.signature,
@@ -43,16 +55,19 @@ impl Builder<'_> {
             _ => self.branch.commit.as_str(),
         };
         let mut chosen = None;
-        if let Some(old) = old
-            .as_ref()
-            .filter(|old| old.signature == commit && old.is_intact(&live))
+        if let Some(old) = &old
+            && let Some(own) = &old.bunraku
+            && old.signature == commit
+            && old.is_intact(&live)
         {
-            let (modules, puppetfile) = self.modules(&live, Some(old), false)?;
-            let purging = self.purging(&modules, puppetfile.as_ref());
-            if modules == old.module_deploys && !purging.removes_any(&live, old)? {
+            let choice = self.choose(&live, &own.files, Some(old), false)?;
+            let is_purged = |path: &PathBuf| choice.purging.removes(path);
+            if choice.modules == old.module_deploys
+                && !leftovers::find(&live, Some(old))?.iter().any(is_purged)
+            {
                 return Ok(None);
             }
-            chosen = Some((modules, puppetfile));
+            chosen = Some(choice);
         }
 
         let Numbers {
@@ -60,6 +75,11 @@ impl Builder<'_> {
             previous,
         } = self.basedir.next_numbers(environment)?;
         let folder = self.basedir.release(environment, number);
+        let unwritten = |cause| Diagnostic::io("write", &folder, &cause);
+        let is_new = !live.exists();
+        if !is_new {
+            access::make_closed(&folder).map_err(unwritten)?;
+        }
         self.mirrors.check_out(
             &self.branch.source.remote,
             commit,
@@ -67,18 +87,27 @@ impl Builder<'_> {
             self.deployment.log,
         )?;
         let files = files_in(&folder)?;
-        let (modules, puppetfile) = match chosen {
+        let Choice { modules, purging } = match chosen {
             Some(chosen) => chosen,
-            None => self.modules(&folder, old.as_ref(), !live.exists())?,
+            None => self.choose(&folder, &files, old.as_ref(), is_new)?,
         };
-        for module in &modules {
-            link_module(module, &folder)?;
+        let mut staying = Vec::new();
+        if !is_new {
+            let succession = Succession {
+                live: &live,
+                old: old.as_ref(),
+                modules: &modules,
+                shelf: self.shelf,
+                purging: &purging,
+            };
+            staying = succession.staying()?;
         }
-        if live.exists() {
-            let purging = self.purging(&modules, puppetfile.as_ref());
-            leftovers::carry_over(&live, old.as_ref(), &folder, &purging)?;
-        }
+        let copied = self.place_modules(&modules, &folder, &files, &staying)?;
+        leftovers::carry_over(&staying, &live, &folder)?;
         self.describe_to_git(commit, &folder)?;
+        if !is_new {
+            access::inherit(&live, &folder).map_err(unwritten)?;
+        }
         let record = Record {
             name: self.branch.short_name.clone(),
             signature: commit.into(),
@@ -91,6 +120,7 @@ impl Builder<'_> {
                     .into_iter()
                     .filter(|file| !is_in_a_module(file, &modules))
                     .collect(),
+                copied,
             }),
             module_deploys: modules,
         };
@@ -103,60 +133,102 @@ impl Builder<'_> {
         }))
     }
 
-    fn purging<'p>(
-        &'p self,
-        modules: &'p [Module],
-        puppetfile: Option<&'p Puppetfile>,
-    ) -> Purging<'p> {
-        Purging {
-            deployment: self.deployment,
-            puppetfile,
-            modules,
-        }
-    }
-
-    /// The modules of the next release, and the Puppetfile in `tree` if all of them follow it.
-    fn modules(
+    /// `tree` holds the Puppetfile, and `files` are those of the commit.
+    fn choose(
         &self,
         tree: &Path,
+        files: &[String],
         old: Option<&Record>,
         is_new: bool,
-    ) -> Result<(Vec<Module>, Option<Puppetfile>)> {
+    ) -> Result<Choice<'_>> {
         let deployment = self.deployment;
-        let mut modules = old.map_or(&[][..], Record::shelved).to_vec();
-        let only = match &deployment.modules {
-            Modules::AsTheyAre if !is_new => return Ok((modules, None)),
-            Modules::Only(names) if !names.is_empty() => Some(names),
-            _ => None,
-        };
-        let path = tree.join(
-            self.branch
-                .source
-                .puppetfile_name
-                .as_deref()
-                .unwrap_or("Puppetfile".as_ref()),
-        );
+        let follows_puppetfile = is_new || deployment.modules != Modules::AsTheyAre;
+        let name = self.branch.source.puppetfile_name.as_deref();
+        let path = tree.join(name.unwrap_or("Puppetfile".as_ref()));
         let mut puppetfile = Puppetfile::default();
-        if path.exists() {
+        if path.exists()
+            && (follows_puppetfile || deployment.config.purges(PurgeLevel::Environment))
+        {
             puppetfile = Puppetfile::load(&path, None, deployment.ruby, deployment.log)?;
         }
-        let is_chosen = |module: &&Declared| {
-            only.is_none_or(|names| names.iter().any(|name| *name == module.name))
+        let is_chosen = |module: &&Declared| match &deployment.modules {
+            Modules::Only(names) if !names.is_empty() => {
+                names.iter().any(|name| *name == module.name)
+            }
+            _ => follows_puppetfile,
         };
         let chosen = Vec::from_iter(puppetfile.modules.iter().filter(is_chosen));
-        let provided = parallel::map(&chosen, |module| self.provide(module, &puppetfile, old))?;
-        if !matches!(deployment.modules, Modules::Only(_))
-            && deployment.config.purges(PurgeLevel::Puppetfile)
-        {
-            return Ok((provided, Some(puppetfile)));
+        let mut modules = parallel::map(&chosen, |module| self.provide(module, &puppetfile, old))?;
+        let purging = Purging {
+            deployment,
+            puppetfile,
+            follows_puppetfile,
+            tracked: Tracked::new(files),
+        };
+
+        // As under r10k, any other module stays until it is purged or something takes its place.
+        let mut staying = old.map_or(&[][..], Record::shelved).to_vec();
+        let keeps_commit = matches!(deployment.modules, Modules::Only(_));
+        staying.retain(|Module { path, .. }| {
+            let overlaps = |new: &Module| new.path.starts_with(path) || path.starts_with(&new.path);
+            !modules.iter().any(overlaps)
+                && !purging.removes(path)
+                && (keeps_commit || !purging.tracked.occupies(path))
+        });
+        modules.extend(staying);
+        let listed = Vec::from_iter(purging.puppetfile.module_folders());
+        if !listed.is_empty() {
+            let place = |module: &Module| listed.iter().position(|path| *path == module.path);
+            modules.sort_by_cached_key(|module| place(module).unwrap_or(usize::MAX));
         }
-        for new in provided {
-            match modules.iter_mut().find(|module| module.path == new.path) {
-                Some(module) => *module = new,
-                None => modules.push(new),
+        Ok(Choice { modules, purging })
+    }
+
+    /// Links each module to the shelf. One that would not be the same there is copied instead: it has
+    /// files of someone's own, or a link leads out of it. Gives the files of those.
+    fn place_modules(
+        &self,
+        modules: &[Module],
+        release: &Path,
+        files: &[String],
+        staying: &[PathBuf],
+    ) -> Result<Vec<String>> {
+        let live = self.live();
+        let links = files
+            .iter()
+            .map(|file| release.join(file))
+            .chain(staying.iter().map(|path| live.join(path)));
+        let mut targets = Vec::from_iter(links.filter_map(|link| link.read_link().ok()));
+        for module in modules {
+            targets.extend_from_slice(&self.shelf.survey(&module.place)?.outer_links);
+        }
+        // A link such as `modules/a/../b` may pass through any module.
+        let copies_all = targets.iter().any(|target| turns_back(target));
+        let mut copied = Vec::new();
+        for module in modules {
+            let survey = self.shelf.survey(&module.place)?;
+            let root = make_room(module, release)?;
+            let unwritten = |cause| Diagnostic::io("create", &root, &cause);
+            let has_own_files = staying.iter().any(|path| path.starts_with(&module.path));
+            if !copies_all && !has_own_files && survey.outer_links.is_empty() {
+                create_link(&Basedir::way_to_shelf(&module.path, &module.place), &root)
+                    .map_err(unwritten)?;
+                continue;
+            }
+            let original = self.shelf.root(&module.place);
+            for entry in WalkDir::new(&original).sort_by_file_name() {
+                let entry = entry.map_err(|cause| unwritten(cause.into()))?;
+                let name = entry.path().strip_prefix(&original).unwrap_or(entry.path());
+                if survey.added.contains(name) {
+                    continue;
+                }
+                access::copy_one(entry.path(), &root.join(name)).map_err(unwritten)?;
+                if !entry.file_type().is_dir() {
+                    copied.push(module.path.join(name).to_string_lossy().into_owned());
+                }
             }
         }
-        Ok((modules, None))
+        Ok(copied)
     }
 
     fn provide(
@@ -176,7 +248,9 @@ impl Builder<'_> {
             );
         }
         let config = self.deployment.config;
-        let mut present = old.into_iter().flat_map(|old| &old.module_deploys);
+        let present = old.map_or(&[][..], |old| &old.module_deploys);
+        let in_place = present.iter().find(|one| one.path == path);
+        let present = in_place.or_else(|| present.iter().find(|one| one.name == module.name));
         let circumstances = Circumstances {
             forge: puppetfile
                 .forge
@@ -184,11 +258,11 @@ impl Builder<'_> {
                 .filter(|_| config.forge.allow_puppetfile_override),
             control_branch: &self.branch.name,
             branch_override: self.deployment.branch_override.as_ref(),
-            default_reference: config.git.default_ref.as_deref().map(Str::from),
+            default_reference: config.git.default_ref.as_deref(),
             excludes_spec: config.deploy.exclude_spec,
-            present: present
-                .find(|one| one.name == module.name)
-                .and_then(|one| one.version.as_deref()),
+            present: present.and_then(|one| one.version.as_deref()),
+            present_place: in_place.map(|one| &*one.place),
+            guard: access::guard(&self.live(), &path),
         };
         let shelved = self.shelf.provide(module, &circumstances)?;
         Ok(Module {
@@ -198,14 +272,16 @@ impl Builder<'_> {
             source: shelved.source,
             path,
             place: shelved.place,
+            is_from_git: matches!(module.wanted, Wanted::Git(_)),
+            excludes_spec: module.excludes_spec.unwrap_or(config.deploy.exclude_spec),
         })
     }
 
     /// Scripts for `config_version` ask git for the commit, as r10k leaves a clone.
     fn describe_to_git(&self, commit: &str, folder: &Path) -> Result<()> {
         let git = folder.join(".git");
-        make_open_folders(&git.join("objects/info"))?;
-        make_open_folders(&git.join("refs"))?;
+        create_folders(&git.join("objects/info"), 0o777)?;
+        create_folders(&git.join("refs"), 0o777)?;
         let objects = self
             .mirrors
             .repository(&self.branch.source.remote)
@@ -241,7 +317,15 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
     Ok(files)
 }
 
-fn link_module(module: &Module, release: &Path) -> Result<()> {
+/// Whether a link's target goes up again after it has gone down.
+fn turns_back(target: &Path) -> bool {
+    let parts = target.components();
+    let mut below = parts.skip_while(|part| !matches!(part, Component::Normal(_)));
+    below.any(|part| part == Component::ParentDir)
+}
+
+/// Frees the module's place in `release`, and gives it.
+fn make_room(module: &Module, release: &Path) -> Result<PathBuf> {
     if module
         .path
         .ancestors()
@@ -254,12 +338,11 @@ fn link_module(module: &Module, release: &Path) -> Result<()> {
             module.path.display()
         );
     }
-    let link = release.join(&module.path);
-    make_open_folders(link.parent().unwrap_or(release))?;
+    let root = release.join(&module.path);
+    create_folders(root.parent().unwrap_or(release), 0o777)?;
     // As in r10k, the Puppetfile wins over the repository's own folder of that name.
-    if link.symlink_metadata().is_ok() {
-        std::fs::remove_dir_all(&link).map_err(|cause| Diagnostic::io("replace", &link, &cause))?;
+    if root.symlink_metadata().is_ok() {
+        std::fs::remove_dir_all(&root).map_err(|cause| Diagnostic::io("replace", &root, &cause))?;
     }
-    create_link(&Basedir::way_to_shelf(&module.path, &module.place), &link)
-        .map_err(|cause| Diagnostic::io("create", &link, &cause))
+    Ok(root)
 }

@@ -114,11 +114,8 @@ impl Source {
         Ok(name)
     }
 
-    fn passes_filters(&self, branch: &str, config: &Config, mirrors: &Mirrors<'_>) -> Result<bool> {
-        let mut prefixes = self
-            .ignore_branch_prefixes
-            .iter()
-            .chain(config.ignored_prefixes(&self.remote));
+    fn passes_filters(&self, branch: &str, mirrors: &Mirrors<'_>) -> Result<bool> {
+        let mut prefixes = self.ignore_branch_prefixes.iter();
         if prefixes.any(|prefix| branch.starts_with(prefix)) {
             return Ok(false);
         }
@@ -145,14 +142,13 @@ impl Source {
     /// Without `fetches`, those that the last deploy saw.
     pub(crate) fn branches(
         &self,
-        config: &Config,
         mirrors: &Mirrors<'_>,
         fetches: bool,
         log: &dyn Log,
     ) -> Result<Vec<Branch<'_>>> {
         let mut branches = Vec::new();
         for (name, commit) in mirrors.branches(&self.remote, fetches)? {
-            if !self.passes_filters(&name, config, mirrors)? {
+            if !self.passes_filters(&name, mirrors)? {
                 continue;
             }
             let short_name = self.stripped(&name)?;

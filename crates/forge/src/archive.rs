@@ -1,9 +1,9 @@
-//! Unpacks a tar archive that nobody vouches for. No entry reaches outside the module or chooses
-//! its own mode.
+//! Unpacks a tar archive that nobody vouches for. No entry reaches outside the module or gets a
+//! special mode.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use bunraku_base::{Log, Result, bail, error};
@@ -22,6 +22,32 @@ pub(crate) enum Layout {
     Wrapped,
     /// A commit of a repository that the site deploys. It may be empty, and keeps every link.
     Checkout,
+}
+
+/// Which permissions the entries get. All but the first are as under r10k.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Modes {
+    /// 0644 or 0755.
+    Plain,
+    /// As git checks files out.
+    ByUmask,
+    /// A file is no more open than its entry says, but its group may read it.
+    OfRelease,
+    /// Nothing is more open than its entry says.
+    OfTarball,
+}
+
+impl Modes {
+    /// `None` leaves it to the umask.
+    fn of_file(self, entry: u32) -> Option<u32> {
+        match self {
+            Self::Plain if entry & 0o111 == 0 => Some(0o644),
+            Self::Plain => Some(0o755),
+            Self::ByUmask => None,
+            Self::OfRelease => Some(entry & 0o755 | 0o640),
+            Self::OfTarball => Some(entry & 0o755 | 0o600),
+        }
+    }
 }
 
 /// Fails a read that goes past the allowance, which the reader of the entries renews.
@@ -55,31 +81,42 @@ fn inside(path: &Path) -> io::Result<PathBuf> {
     Ok(parts.collect())
 }
 
-fn make_folders(top: &Path, path: &Path) -> io::Result<()> {
+fn make_folders(top: &Path, path: &Path, modes: Modes) -> io::Result<()> {
     fs::create_dir_all(top.join(path))?;
-    for folder in path.ancestors() {
-        fs::set_permissions(top.join(folder), Permissions::from_mode(0o755))?;
+    if matches!(modes, Modes::Plain | Modes::OfRelease) {
+        for folder in path.ancestors() {
+            fs::set_permissions(top.join(folder), Permissions::from_mode(0o755))?;
+        }
     }
     Ok(())
 }
 
-fn write_file(top: &Path, path: &Path, content: &mut dyn Read, mode: u32) -> io::Result<u64> {
+fn write_file(
+    top: &Path,
+    path: &Path,
+    content: &mut dyn Read,
+    mode: u32,
+    modes: Modes,
+) -> io::Result<u64> {
     let folder = path.parent().unwrap_or(path);
     if !top.join(folder).is_dir() {
-        make_folders(top, folder)?;
+        make_folders(top, folder, modes)?;
     }
-    let mut file = File::create(top.join(path))?;
-    file.set_permissions(Permissions::from_mode(if mode & 0o111 == 0 {
-        0o644
-    } else {
-        0o755
-    }))?;
+    let mut file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(if mode & 0o111 == 0 { 0o666 } else { 0o777 })
+        .open(top.join(path))?;
+    if let Some(mode) = modes.of_file(mode) {
+        file.set_permissions(Permissions::from_mode(mode))?;
+    }
     io::copy(content, &mut file)
 }
 
 /// Writes the files and folders, and answers with the links. Since none of those is made yet, none
 /// can be followed.
-fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+fn extract(reader: &mut dyn Read, top: &Path, modes: Modes) -> io::Result<Vec<(PathBuf, PathBuf)>> {
     let allowance = HEADER_LIMIT.into();
     let mut links = Vec::new();
     let mut size = 0_u64;
@@ -87,7 +124,7 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
         reader,
         allowance: &allowance,
     });
-    make_folders(top, Path::new(""))?;
+    make_folders(top, Path::new(""), modes)?;
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
         size = size.saturating_add(entry.size());
@@ -102,9 +139,15 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
         let target = entry.link_name()?.unwrap_or_default().into_owned();
         let mode = entry.header().mode()?;
         match entry.header().entry_type() {
-            EntryType::Directory => make_folders(top, &path)?,
+            EntryType::Directory => {
+                make_folders(top, &path, modes)?;
+                if modes == Modes::OfTarball {
+                    let own = Permissions::from_mode(mode & 0o755 | 0o700);
+                    fs::set_permissions(top.join(path), own)?;
+                }
+            }
             EntryType::Regular | EntryType::Continuous => {
-                if write_file(top, &path, &mut entry, mode)? != entry.size() {
+                if write_file(top, &path, &mut entry, mode, modes)? != entry.size() {
                     return Err(io::Error::other(format!(
                         "it ends in the middle of {path:?}"
                     )));
@@ -117,10 +160,11 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
                     &path,
                     &mut File::open(top.join(inside(&target)?))?,
                     mode,
+                    modes,
                 )?
             }
             EntryType::Symlink => {
-                make_folders(top, path.parent().unwrap_or(&path))?;
+                make_folders(top, path.parent().unwrap_or(&path), modes)?;
                 links.push((top.join(path), target));
             }
             EntryType::XGlobalHeader => {}
@@ -136,7 +180,7 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
 
 /// Whether a link only goes up within the module and then down. Through other such links, it stays
 /// inside.
-fn stays_inside(link: &Path, target: &Path, root: &Path) -> bool {
+pub(crate) fn stays_inside(link: &Path, target: &Path, root: &Path) -> bool {
     let Ok(below) = link.strip_prefix(root) else {
         return false;
     };
@@ -154,10 +198,16 @@ fn stays_inside(link: &Path, target: &Path, root: &Path) -> bool {
 }
 
 /// Unpacks, with or without gzip, into `top`, which it makes. Answers with the module's folder.
-pub(crate) fn unpack(archive: &[u8], top: &Path, layout: Layout, log: &dyn Log) -> Result<PathBuf> {
+pub(crate) fn unpack(
+    archive: &[u8],
+    top: &Path,
+    layout: Layout,
+    modes: Modes,
+    log: &dyn Log,
+) -> Result<PathBuf> {
     let links = match archive {
-        [0x1f, 0x8b, ..] => extract(&mut flate2::read::MultiGzDecoder::new(archive), top),
-        mut plain => extract(&mut plain, top),
+        [0x1f, 0x8b, ..] => extract(&mut flate2::read::MultiGzDecoder::new(archive), top, modes),
+        mut plain => extract(&mut plain, top, modes),
     };
     // The library quotes what it could not read, which may be any bytes.
     let printable = |cause: io::Error| cause.to_string().replace(char::is_control, "");
@@ -254,6 +304,7 @@ mod tests {
                 &archive(entries),
                 &yard.path().join("top"),
                 Layout::Wrapped,
+                Modes::Plain,
                 &CollectedLog::default(),
             );
             let said = outcome
@@ -266,6 +317,31 @@ mod tests {
             );
             fs::remove_dir_all(yard.path().join("top")).unwrap();
             assert_eq!(fs::read_dir(yard.path()).unwrap().count(), 0, "{entries:?}");
+        }
+    }
+
+    #[test]
+    fn a_deploy_opens_no_file_that_its_archive_keeps_closed() {
+        let entries = [
+            ("m/d", EntryType::Directory, 0o2770, ""),
+            ("m/d/key", EntryType::Regular, 0o4600, ""),
+        ];
+        for (modes, expected) in [
+            (Modes::OfRelease, [0o755, 0o640]),
+            (Modes::OfTarball, [0o750, 0o600]),
+        ] {
+            let yard = tempfile::tempdir().unwrap();
+            let log = CollectedLog::default();
+            let root = unpack(
+                &archive(&entries),
+                yard.path(),
+                Layout::Wrapped,
+                modes,
+                &log,
+            )
+            .unwrap();
+            let mode = |name| root.join(name).metadata().unwrap().permissions().mode() & 0o7777;
+            assert_eq!(["d", "d/key"].map(mode), expected);
         }
     }
 
@@ -287,6 +363,7 @@ mod tests {
             &archive(&entries),
             &yard.path().join("top"),
             Layout::Wrapped,
+            Modes::Plain,
             &log,
         )
         .unwrap();

@@ -102,6 +102,26 @@ impl GitSource {
                 .any(|start| text.starts_with(start))
     }
 
+    /// Whether `folder` is a clone of this repository, and is at the first reference if there is one.
+    pub fn is_checked_out_at(&self, folder: &Path) -> bool {
+        let ask = |words: &[&str]| line(folder, &[&["--git-dir=.git"], words].concat()).ok();
+        let commit = |name: &str| {
+            let name = format!("{name}^{{commit}}");
+            ask(&[
+                "rev-parse",
+                "--quiet",
+                "--verify",
+                "--end-of-options",
+                &name,
+            ])
+        };
+        let is_head = |name: &Str| commit(name).is_some_and(|found| Some(found) == commit("HEAD"));
+        let real = |url: &str| std::fs::canonicalize(url).unwrap_or_else(|_| url.into());
+        let origin = ask(&["config", "remote.origin.url"]);
+        origin.is_some_and(|origin| real(&origin) == real(&self.url))
+            && self.references.first().is_none_or(is_head)
+    }
+
     /// The repository's own name.
     pub(crate) fn name(&self) -> &str {
         self.url

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, OrderedMap, Result, Str, bail, error};
-use bunraku_value::{Hash, Value, hash, json};
+use bunraku_value::{Hash, SemVer, Value, hash, json};
 use md5::{Digest, Md5};
 
 use crate::metadata::{Metadata, read_json, short_name, text};
@@ -13,10 +13,10 @@ const RECORD: &str = ".bunraku-module.json";
 const RECORD_VERSION: i64 = 1;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Installed {
-    pub root: PathBuf,
+pub struct Installed {
+    pub(crate) root: PathBuf,
     /// `None` if it has none that can be read.
-    pub metadata: Option<Metadata>,
+    pub(crate) metadata: Option<Metadata>,
 }
 
 /// By their short names. The first of a name hides the rest.
@@ -65,11 +65,16 @@ fn digests(root: &Path) -> Result<Hash> {
 
 /// `revision` is a commit, or the digest of an archive that did not come from a Forge.
 pub(crate) fn write_record(root: &Path, revision: Option<&str>) -> Result<()> {
+    write_record_with(root, hash! { "revision" => revision })
+}
+
+fn write_record_with(root: &Path, origin: Hash) -> Result<()> {
     let path = root.join(RECORD);
     // The module may have brought something of this name, even a link.
     let _ = std::fs::remove_file(&path);
-    let record =
-        hash! { "version" => RECORD_VERSION, "revision" => revision, "files" => digests(root)? };
+    let mut record = hash! { "version" => RECORD_VERSION };
+    record.make_mut().extend(origin.into_map());
+    record.insert("files", digests(root)?);
     std::fs::write(&path, json::to_pretty(&record.into())?)
         .map_err(|cause| Diagnostic::io("write", &path, &cause))
 }
@@ -94,6 +99,21 @@ impl Installed {
 
     pub fn revision(&self) -> Option<Str> {
         text(&self.record().ok()??, "revision").map(Str::from)
+    }
+
+    /// Records its files as they are now, and how the caller asked for it.
+    pub fn note_declaration(&self, declaration: &str) -> Result<()> {
+        let origin = hash! { "revision" => self.revision(), "declaration" => declaration };
+        write_record_with(&self.root, origin)
+    }
+
+    pub fn declaration(&self) -> Option<Str> {
+        text(&self.record().ok()??, "declaration").map(Str::from)
+    }
+
+    /// The version in its `metadata.json`.
+    pub fn release(&self) -> Option<&SemVer> {
+        self.metadata.as_ref().map(|metadata| &metadata.version)
     }
 
     /// Its version, or else the start of its revision.

@@ -8,7 +8,7 @@ use bunraku_value::SemVerRange;
 use sha2::Digest;
 
 use crate::api::{Forge, Release, verify};
-use crate::archive::Layout;
+use crate::archive::{Layout, Modes};
 use crate::installed::{self, Installed};
 use crate::metadata::{FullName, Metadata, Need, read_json, short_name, text};
 use crate::resolve::{Problem, resolve};
@@ -23,6 +23,8 @@ pub struct Options {
     pub ignore_changes: bool,
     /// The Forge was chosen by hand, so one that a project's file names does not count.
     pub keeps_forge: bool,
+    /// Modules get the modes that r10k would give them, and those from git keep every link.
+    pub unpacks_as_r10k: bool,
 }
 
 /// Where a module comes from.
@@ -72,9 +74,19 @@ impl Installer<'_> {
         staging::commit(staged, self.options.force || self.options.ignore_changes)
     }
 
+    fn modes(&self, of_r10k: Modes) -> Modes {
+        if self.options.unpacks_as_r10k {
+            of_r10k
+        } else {
+            Modes::Plain
+        }
+    }
+
     pub(crate) fn stage_release(&self, release: &Release, folder: &Path) -> Result<Staged> {
-        let stage =
-            |content: Vec<u8>| Staged::new(&content, Layout::Wrapped, None, folder, self.log);
+        let modes = self.modes(Modes::OfRelease);
+        let stage = |content: Vec<u8>| {
+            Staged::new(&content, Layout::Wrapped, modes, None, folder, self.log)
+        };
         let staged = self
             .forge
             .download(release)
@@ -87,8 +99,14 @@ impl Installer<'_> {
     }
 
     pub(crate) fn stage_git(&self, source: &GitSource, folder: &Path) -> Result<Staged> {
+        let layout = if self.options.unpacks_as_r10k {
+            Layout::Checkout
+        } else {
+            Layout::Bare
+        };
+        let modes = self.modes(Modes::ByUmask);
         let stage = |(commit, content): (Str, Vec<u8>)| {
-            Staged::new(&content, Layout::Bare, Some(&commit), folder, self.log)
+            Staged::new(&content, layout, modes, Some(&commit), folder, self.log)
         };
         source
             .fetch()
@@ -117,6 +135,7 @@ impl Installer<'_> {
             Staged::new(
                 &content,
                 Layout::Wrapped,
+                self.modes(Modes::OfTarball),
                 Some(&hex::encode(sha2::Sha256::digest(&content))),
                 folder,
                 self.log,

@@ -23,10 +23,11 @@ mod sync;
 
 pub use api::Forge;
 pub use git::{GitSource, tracked_files};
+pub use installed::Installed;
 pub use installer::{Installer, Options, Wanted};
 pub use mirrors::Mirrors;
 pub use project::project_with_entry;
 pub use puppetfile::{Declared, Puppetfile};
-pub use shelf::{Circumstances, Shelf, Shelved};
+pub use shelf::{Circumstances, Guard, Shelf, Shelved, Survey};
 pub use staging::Change;
 pub use sync::Purge;

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Log, OrderedMap, Result, Str, error};
+use bunraku_base::{Diagnostic, Log, OrderedMap, Result, Str, bail, error};
 use bunraku_http::without_login;
 use sha2::Digest;
 
-use crate::archive::{self, Layout};
+use crate::archive::{self, Layout, Modes};
 use crate::git::{ALL_BRANCHES, ALL_TAGS, archive_as_checked_out, git, hide_login, line};
 use crate::parallel::Once;
 use crate::staging::scratch_in;
@@ -131,8 +131,8 @@ impl<'a> Mirrors<'a> {
         Ok(references.iter().filter_map(branch).collect())
     }
 
-    /// The first of these branches, tags or commits that exists, with its commit. Without any, the
-    /// default branch. A tag or a commit that is here already is not asked for again.
+    /// The first of these branches, tags or commits that exists, with its commit. A tag or a commit
+    /// that is here already is not asked for again.
     pub(crate) fn resolve(&self, url: &str, names: &[Str]) -> Result<(Str, Str)> {
         let repository = self.repository(url);
         let commit = |name: &str| {
@@ -151,12 +151,7 @@ impl<'a> Mirrors<'a> {
         let is_whole_digest =
             |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let Some(first) = names.first() else {
-            self.fetched(url)?;
-            return Ok((
-                "HEAD".into(),
-                commit("HEAD")
-                    .ok_or_else(|| error!("{} has no default branch", without_login(url)))?,
-            ));
+            bail!("no branch, tag or commit is named");
         };
         let pinned = match self.stored(url)?.get(format!("{TAGS}{first}").as_str()) {
             None if is_whole_digest(first) => commit(first),
@@ -193,7 +188,7 @@ impl<'a> Mirrors<'a> {
             &self.repository(url),
             &["archive", "--format=tar", "--end-of-options", commit],
         )?;
-        archive::unpack(&archive, folder, Layout::Checkout, log)?;
+        archive::unpack(&archive, folder, Layout::Checkout, Modes::ByUmask, log)?;
         Ok(())
     }
 }

@@ -13,8 +13,8 @@ use crate::api::Release;
 use crate::installer::Description;
 use crate::metadata::{Metadata, Need, short_name, text};
 use crate::resolve::{Problem, resolve};
-use crate::staging::{Change, Staged};
-use crate::sync::anchored;
+use crate::staging::{self, Change, Staged};
+use crate::sync::{anchored, unlisted};
 use crate::{GitSource, Installer, Puppetfile, Wanted, parallel};
 
 const FILE: &str = "bolt-project.yaml";
@@ -102,6 +102,20 @@ impl Installer<'_> {
         self.install_listed(&read(folder)?, folder)
     }
 
+    /// Installs into the project just what its Puppetfile declares.
+    pub fn install_unresolved(
+        &self,
+        mut puppetfile: Puppetfile,
+        folder: &Path,
+    ) -> Result<Vec<Change>> {
+        for module in &mut puppetfile.modules {
+            module.folder = FOLDER.into();
+        }
+        let mut changes = self.install_puppetfile(&puppetfile, folder)?;
+        changes.extend(self.purge_project(folder, &names_in(&puppetfile))?);
+        Ok(changes)
+    }
+
     /// Lists a module of the Forge in the project, once it is installed with what it needs.
     pub fn add_to_project(&self, folder: &Path, name: &str) -> Result<Vec<Change>> {
         let wanted = Need::new(name, None)?.name;
@@ -176,8 +190,37 @@ impl Installer<'_> {
         staged.extend(parallel::map(&releases, |release| {
             self.stage_release(release, &modules)
         })?);
-        let changes = self.commit(&staged)?;
+        let mut changes = self.commit(&staged)?;
         lock.save(self.log)?;
+        // Without the dependencies, nothing tells which modules are needed.
+        if !self.options.ignore_dependencies {
+            changes.extend(self.purge_project(folder, &lock.names())?);
+        }
+        Ok(changes)
+    }
+
+    /// Removes from the project's modules what Bunraku installed and is not among `names`. As in
+    /// Bolt, a project without any keeps what it has.
+    fn purge_project(&self, folder: &Path, names: &[Str]) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        if names.is_empty() {
+            return Ok(changes);
+        }
+        let modules = folder.join(FOLDER);
+        let listed = Vec::from_iter(names.iter().map(|name| modules.join(name.as_str())));
+        for module in unlisted(&modules, &listed)? {
+            if module.is_as_we_installed_it() {
+                changes.push(staging::remove(&module)?);
+            } else if module.root.is_dir() {
+                let path = module.root.display();
+                self.log.warn(
+                    error!(
+                        "{path} is not listed, but stays: Bunraku did not install it as it is now"
+                    )
+                    .hint("its tasks and plans can be run until you move it away"),
+                );
+            }
+        }
         Ok(changes)
     }
 
@@ -224,6 +267,8 @@ struct Lock {
     path: PathBuf,
     old: Option<Arc<Source>>,
     new: String,
+    /// The modules in `new`.
+    names: Vec<Str>,
 }
 
 impl Lock {
@@ -237,7 +282,12 @@ impl Lock {
         let mut new =
             format!("# These versions are {LOCK_MARK} or Bunraku. Change {FILE} instead.\n");
         new += &format!("moduledir '{FOLDER}'\n");
-        Ok(Self { path, old, new })
+        Ok(Self {
+            path,
+            old,
+            new,
+            names: Vec::new(),
+        })
     }
 
     /// The version that the last install chose for each module from a Forge.
@@ -264,22 +314,42 @@ impl Lock {
         let reference = entry
             .get("ref")
             .map_or_else(|| "HEAD".into(), Value::to_string);
-        self.new += &format!("mod '{name}', git: '{url}', ref: '{reference}'\n");
+        let [url, reference] = [url, &reference].map(quoted);
+        self.new += &format!("mod '{name}', git: {url}, ref: {reference}\n");
+        self.names.push(name.into());
     }
 
     fn add_release(&mut self, metadata: &Metadata) {
         let Metadata { name, version, .. } = metadata;
         self.new += &format!("mod '{}/{}', '{version}'\n", name.owner, name.short);
+        self.names.push(name.short.clone());
     }
 
-    fn save(&self, log: &dyn Log) -> Result<()> {
-        if let Some(old) = &self.old
-            && !old
-                .text()
+    /// The old text, if neither Bolt nor Bunraku wrote it.
+    fn by_hand(&self) -> Option<&Source> {
+        let is_marked = |old: &Source| {
+            old.text()
                 .lines()
                 .next()
                 .is_some_and(|line| line.contains(LOCK_MARK))
-        {
+        };
+        self.old.as_deref().filter(|old| !is_marked(old))
+    }
+
+    /// The modules that the project needs, with those of a Puppetfile that was written by hand.
+    /// None at all if that one can't be read.
+    fn names(&self) -> Vec<Str> {
+        let mut names = self.names.clone();
+        match self.by_hand().map(Puppetfile::parse) {
+            Some(Ok(own)) => names.extend(names_in(&own)),
+            Some(Err(_)) => names.clear(),
+            None => {}
+        }
+        names
+    }
+
+    fn save(&self, log: &dyn Log) -> Result<()> {
+        if self.by_hand().is_some() {
             let path = self.path.display();
             log.warn(error!(
                 "{path} was written by hand, so it does not record these versions"
@@ -288,6 +358,16 @@ impl Lock {
         }
         edit_file(&self.path, self.new.as_bytes(), Access::mode(0o644))
     }
+}
+
+fn names_in(puppetfile: &Puppetfile) -> Vec<Str> {
+    let name = |path: PathBuf| Some(path.file_name()?.to_str()?.into());
+    puppetfile.listed().filter_map(name).collect()
+}
+
+/// As a string of Ruby's.
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"))
 }
 
 fn need_of(entry: &Value) -> Result<Need> {

@@ -1,24 +1,38 @@
 //! Each release of a module, unpacked once for all the environments that use it.
+//!
+//! A module lies in a holder, beside the list of its files. A holder is never written again: if
+//! someone has changed its module, the next deploy gets another holder.
 
+use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Result, Str, error};
+use bunraku_base::{Diagnostic, Result, Set, Str, error};
 use bunraku_http::without_login;
+use bunraku_system::accounts;
 use bunraku_value::SemVer;
 use sha2::Digest;
+use walkdir::WalkDir;
 
+use crate::archive::stays_inside;
 use crate::metadata::Need;
 use crate::parallel::Once;
-use crate::puppetfile::{CONTROL_BRANCH, Declared, LATEST};
-use crate::staging::{scratch_in, swap};
-use crate::{Installer, Mirrors, Wanted};
+use crate::puppetfile::{Declared, LATEST};
+use crate::staging::scratch_in;
+use crate::{GitSource, Installer, Mirrors, Wanted};
 
 /// Whoever makes this must keep other processes out of its folder.
 pub struct Shelf<'a> {
     folder: PathBuf,
     installer: &'a Installer<'a>,
     mirrors: &'a Mirrors<'a>,
-    stocked: Once<()>,
+    stocked: Once<PathBuf>,
+    surveys: Once<Arc<Survey>>,
+    folder_mode: Once<u32>,
     chosen: Once<Str>,
 }
 
@@ -29,11 +43,41 @@ pub struct Circumstances<'a> {
     pub control_branch: &'a Str,
     /// Is tried before a module's `default_branch`.
     pub branch_override: Option<&'a Str>,
-    /// Is tried last.
-    pub default_reference: Option<Str>,
+    /// Stands in for a missing `default_branch`.
+    pub default_reference: Option<&'a str>,
     pub excludes_spec: bool,
     /// The version that the environment has now.
     pub present: Option<&'a str>,
+    /// Where that one lies.
+    pub present_place: Option<&'a Path>,
+    pub guard: Option<Guard>,
+}
+
+/// The access of a folder that keeps other users from a module in its environment. The shelf is
+/// another way to the module, so its holder gets the same.
+#[derive(Clone, Copy, Debug)]
+pub struct Guard {
+    pub mode: u32,
+    pub owner: u32,
+    pub group: u32,
+}
+
+impl Guard {
+    fn put_on(self, folder: &Path) -> io::Result<()> {
+        let owner = accounts::is_root().then_some(self.owner);
+        chown(folder, owner, Some(self.group))?;
+        std::fs::set_permissions(folder, Permissions::from_mode(self.mode | 0o700))
+    }
+}
+
+/// How a module on the shelf is now.
+#[derive(Default)]
+pub struct Survey {
+    is_untouched: bool,
+    /// The files and links that it did not come with.
+    pub added: Set<PathBuf>,
+    /// The targets of its relative links that may lead out of it.
+    pub outer_links: Vec<PathBuf>,
 }
 
 pub struct Shelved {
@@ -47,7 +91,7 @@ pub struct Shelved {
 }
 
 impl<'a> Shelf<'a> {
-    /// An empty file beside each module, which is written last. Whatever is newer has been edited.
+    /// The list of a module's files, which is written last. Whatever is newer has been edited.
     pub const MARK: &'static str = ".complete";
 
     pub fn new(folder: PathBuf, installer: &'a Installer<'a>, mirrors: &'a Mirrors<'a>) -> Self {
@@ -56,6 +100,8 @@ impl<'a> Shelf<'a> {
             installer,
             mirrors,
             stocked: Once::default(),
+            surveys: Once::default(),
+            folder_mode: Once::default(),
             chosen: Once::default(),
         }
     }
@@ -65,15 +111,49 @@ impl<'a> Shelf<'a> {
             shelf: self,
             name: &module.name,
             excludes_spec: module.excludes_spec.unwrap_or(circumstances.excludes_spec),
+            circumstances,
         };
+        let from_git = module.source_for_r10k(
+            Some(circumstances.control_branch),
+            circumstances.branch_override,
+            circumstances.default_reference,
+        )?;
         let shelved = match &module.wanted {
-            Wanted::Forge { name, versions } => {
-                slot.of_forge(name, versions.as_deref(), circumstances)
-            }
+            Wanted::Forge { name, versions } => slot.of_forge(name, versions.as_deref()),
             Wanted::Archive { location, sha256 } => slot.of_archive(location, sha256.as_ref()),
-            Wanted::Git(source) => slot.of_git(&source.url, &source.references, circumstances),
+            Wanted::Git(source) => slot.of_git(from_git.as_ref().unwrap_or(source)),
         };
         shelved.map_err(|error| error.context(format_args!("the module {}", module.name)))
+    }
+
+    pub fn root(&self, place: &Path) -> PathBuf {
+        self.folder.join(place)
+    }
+
+    /// Each module is looked through once in a deploy.
+    pub fn survey(&self, place: &Path) -> Result<Arc<Survey>> {
+        let root = self.root(place);
+        // This answer is not kept, since the module may be stocked later.
+        if matches!(root.try_exists(), Ok(false)) {
+            return Ok(Arc::default());
+        }
+        self.surveys.get(&place.to_string_lossy(), || {
+            survey(&root)
+                .map(Arc::new)
+                .map_err(|cause| Diagnostic::io("list", &root, &cause))
+        })
+    }
+
+    /// What the umask leaves of a new folder's mode.
+    fn folder_mode(&self) -> Result<u32> {
+        self.folder_mode.get("", || {
+            let scratch = scratch_in(&self.folder)?;
+            let probe = scratch.path().join("probe");
+            let status = std::fs::create_dir(&probe).and_then(|()| probe.metadata());
+            status
+                .map(|status| status.mode())
+                .map_err(|cause| Diagnostic::io("write in", &self.folder, &cause))
+        })
     }
 }
 
@@ -81,26 +161,13 @@ struct Slot<'s> {
     shelf: &'s Shelf<'s>,
     name: &'s str,
     excludes_spec: bool,
+    circumstances: &'s Circumstances<'s>,
 }
 
 impl Slot<'_> {
-    fn of_git(
-        &self,
-        url: &str,
-        references: &[Str],
-        circumstances: &Circumstances<'_>,
-    ) -> Result<Shelved> {
-        let real = |name: &Str| match name.as_str() {
-            CONTROL_BRANCH => circumstances.control_branch.clone(),
-            _ => name.clone(),
-        };
-        let mut names: Vec<_> = references.iter().map(real).collect();
-        if let Some(branch) = circumstances.branch_override {
-            names.insert(names.len().min(1), branch.clone());
-        }
-        names.extend(circumstances.default_reference.clone());
+    fn of_git(&self, GitSource { url, references }: &GitSource) -> Result<Shelved> {
         let mirrors = self.shelf.mirrors;
-        let (version, commit) = mirrors.resolve(url, &names)?;
+        let (version, commit) = mirrors.resolve(url, references)?;
         let place = self.stock(&commit, |root| {
             mirrors.check_out(url, &commit, root, self.shelf.installer.log)
         })?;
@@ -112,12 +179,8 @@ impl Slot<'_> {
         })
     }
 
-    fn of_forge(
-        &self,
-        name: &str,
-        versions: Option<&str>,
-        circumstances: &Circumstances<'_>,
-    ) -> Result<Shelved> {
+    fn of_forge(&self, name: &str, versions: Option<&str>) -> Result<Shelved> {
+        let circumstances = self.circumstances;
         let other = self.shelf.installer.for_forge(circumstances.forge, None);
         let installer = other.as_ref().unwrap_or(self.shelf.installer);
         let need = Need::new(name, versions.filter(|versions| *versions != LATEST))?;
@@ -182,31 +245,85 @@ impl Slot<'_> {
 
     /// Has `fill` make the module, unless it is there untouched.
     fn stock(&self, identity: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let digest = sha2::Sha256::digest(format!("{identity} {}", self.excludes_spec));
-        let key = format!("{}-{}", self.name, hex::encode(&digest[..10]));
-        let holder = self.shelf.folder.join(&key);
+        let digest = |text: String, bytes: usize| hex::encode(&sha2::Sha256::digest(text)[..bytes]);
+        let content = digest(format!("{identity} {}", self.excludes_spec), 10);
+        let content = format!("{}-{content}", self.name);
+        // As under r10k, a module that stays the same keeps its modes, whatever the umask is now.
+        if let Some(present) = self.circumstances.present_place
+            && present.to_string_lossy().starts_with(&content)
+            && self.is_guarded(present)
+            && self.shelf.survey(present)?.is_untouched
+        {
+            return Ok(present.into());
+        }
+        let access = format!(
+            "{} {:?}",
+            self.shelf.folder_mode()?,
+            self.circumstances.guard
+        );
+        let key = format!("{content}-{}", digest(access, 4));
         self.shelf.stocked.get(&key, || {
-            if is_untouched(&holder) {
-                return Ok(());
+            let mut holder = key.clone();
+            for number in 2_u64.. {
+                let place = Path::new(&holder).join(self.name);
+                if !self.shelf.folder.join(&holder).exists() {
+                    break;
+                } else if self.shelf.survey(&place)?.is_untouched {
+                    return Ok(place);
+                }
+                holder = format!("{key}-{number}");
             }
-            let scratch = scratch_in(&self.shelf.folder)?;
-            let new = scratch.path().join("new");
-            let root = new.join(self.name);
-            fill(&root)?;
-            self.complete(&new)
-                .and_then(|()| swap(&new, &holder, scratch.path()))
-                .map_err(|cause| Diagnostic::io("write", &holder, &cause))
-        })?;
-        Ok(Path::new(&key).join(self.name))
+            self.fill_holder(&self.shelf.folder.join(&holder), fill)?;
+            Ok(Path::new(&holder).join(self.name))
+        })
     }
 
-    fn complete(&self, new: &Path) -> std::io::Result<()> {
-        let spec = new.join(self.name).join("spec");
+    /// Whether the holder of `place` keeps other users out, if the environment does.
+    fn is_guarded(&self, place: &Path) -> bool {
+        let is_closed = |mode: u32| mode & 0o001 == 0;
+        let holder = self.shelf.root(place.parent().unwrap_or(place));
+        self.circumstances
+            .guard
+            .is_none_or(|guard| !is_closed(guard.mode))
+            || holder
+                .metadata()
+                .is_ok_and(|status| is_closed(status.mode()))
+    }
+
+    fn fill_holder(&self, holder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        let unwritten = |cause| Diagnostic::io("write", holder, &cause);
+        let scratch = scratch_in(&self.shelf.folder)?;
+        let new = scratch.path().join("new");
+        std::fs::create_dir(&new).map_err(unwritten)?;
+        let guard = self.circumstances.guard;
+        // What is unpacked gets the group that the guard hands down.
+        if let Some(guard) = guard
+            && new.metadata().map_err(unwritten)?.gid() != guard.group
+        {
+            guard.put_on(&new).map_err(unwritten)?;
+        }
+        fill(&new.join(self.name))?;
+        self.complete(&new).map_err(unwritten)?;
+        if let Some(guard) = guard {
+            guard.put_on(&new).map_err(unwritten)?;
+        }
+        std::fs::rename(&new, holder).map_err(unwritten)
+    }
+
+    fn complete(&self, new: &Path) -> io::Result<()> {
+        let root = new.join(self.name);
+        let spec = root.join("spec");
         if self.excludes_spec && spec.symlink_metadata().is_ok_and(|spec| !spec.is_file()) {
             std::fs::remove_dir_all(spec)?;
         }
-        std::fs::write(new.join(Shelf::MARK), "")?;
-        std::fs::set_permissions(new, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        let mut list = Vec::new();
+        for entry in WalkDir::new(&root) {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(&root).unwrap_or(entry.path());
+            list.extend(name.as_os_str().as_bytes());
+            list.push(0);
+        }
+        std::fs::write(new.join(Shelf::MARK), list)
     }
 }
 
@@ -216,16 +333,34 @@ fn move_to(staged: &Path, root: &Path) -> Result<()> {
         .map_err(|cause| Diagnostic::io("write", root, &cause))
 }
 
-fn is_untouched(holder: &Path) -> bool {
-    let Ok(completed) = holder
-        .join(Shelf::MARK)
-        .metadata()
-        .and_then(|mark| mark.modified())
-    else {
-        return false;
-    };
-    let modified =
-        |entry: walkdir::Result<walkdir::DirEntry>| entry.ok()?.metadata().ok()?.modified().ok();
-    let mut entries = walkdir::WalkDir::new(holder).min_depth(1).into_iter();
-    entries.all(|entry| modified(entry).is_some_and(|time| time <= completed))
+fn survey(root: &Path) -> io::Result<Survey> {
+    let mut survey = Survey::default();
+    let mark = root.with_file_name(Shelf::MARK);
+    let mut list = Vec::new();
+    let mut completed = None;
+    if mark.try_exists()? {
+        list = std::fs::read(&mark)?;
+        completed = Some(mark.metadata()?.modified()?);
+    }
+    let own = Set::from_iter(list.split(|byte| *byte == 0).map(OsStr::from_bytes));
+    survey.is_untouched = !list.is_empty();
+    for entry in WalkDir::new(root) {
+        let entry = entry?;
+        let kind = entry.file_type();
+        let name = entry.path().strip_prefix(root).unwrap_or(entry.path());
+        // Without the list, nothing tells an added file from the others.
+        let is_added = !list.is_empty() && !own.contains(name.as_os_str());
+        if is_added || Some(entry.metadata()?.modified()?) > completed {
+            survey.is_untouched = false;
+        }
+        if is_added && (kind.is_file() || kind.is_symlink()) {
+            survey.added.insert(name.into());
+        } else if kind.is_symlink() {
+            let target = entry.path().read_link()?;
+            if target.is_relative() && !stays_inside(entry.path(), &target, root) {
+                survey.outer_links.push(target);
+            }
+        }
+    }
+    Ok(survey)
 }

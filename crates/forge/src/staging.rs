@@ -8,7 +8,7 @@ use bunraku_base::{Diagnostic, Log, Result, Str};
 use bunraku_system::exchange;
 use tempfile::TempDir;
 
-use crate::archive::{self, Layout};
+use crate::archive::{self, Layout, Modes};
 use crate::installed::{self, Installed};
 
 /// What was done to one module.
@@ -70,12 +70,13 @@ impl Staged {
     pub fn new(
         content: &[u8],
         layout: Layout,
+        modes: Modes,
         revision: Option<&str>,
         folder: &Path,
         log: &dyn Log,
     ) -> Result<Self> {
         let scratch = scratch_in(folder)?;
-        let root = archive::unpack(content, &scratch.path().join("new"), layout, log)?;
+        let root = archive::unpack(content, &scratch.path().join("new"), layout, modes, log)?;
         installed::write_record(&root, revision)?;
         Ok(Self {
             scratch,

@@ -1,9 +1,10 @@
 //! Installing all the modules of a Puppetfile, side by side, and removing those that it has
 //! dropped. No dependency is installed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, OrderedSet, Result, Str, error};
+use bunraku_system::normalized;
 
 use crate::installed::{Installed, write_record};
 use crate::metadata::Need;
@@ -27,6 +28,24 @@ pub(crate) fn anchored(location: &Str, base: &Path) -> Str {
     } else {
         location.clone()
     }
+}
+
+/// What lies in `folder`, is not hidden, and neither is nor holds one of `listed`.
+pub(crate) fn unlisted(folder: &Path, listed: &[PathBuf]) -> Result<Vec<Installed>> {
+    let unreadable = |cause| Diagnostic::io("list", folder, &cause);
+    if !folder.try_exists().map_err(unreadable)? {
+        return Ok(Vec::new());
+    }
+    let mut found = Vec::new();
+    for entry in folder.read_dir().map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let path = entry.path();
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        if !is_hidden && !listed.iter().any(|one| one.starts_with(&path)) {
+            found.extend(Installed::at(path));
+        }
+    }
+    Ok(found)
 }
 
 impl<'a> Installer<'a> {
@@ -70,17 +89,13 @@ impl<'a> Installer<'a> {
 
     /// Removes what lies among the Puppetfile's modules and is none of them.
     pub fn purge(&self, puppetfile: &Puppetfile, base: &Path, purge: Purge) -> Result<Vec<Change>> {
-        let folders = OrderedSet::from_iter(puppetfile.modules.iter().map(|module| &module.folder));
+        // One folder may be spelt in two ways.
+        let listed = Vec::from_iter(puppetfile.listed().map(|path| normalized(&base.join(path))));
+        let mut folders = OrderedSet::from_iter(listed.iter().filter_map(|path| path.parent()));
+        folders.shift_remove(normalized(base).as_path());
         let mut changes = Vec::new();
         for folder in folders {
-            for entry in base.join(folder).read_dir().into_iter().flatten().flatten() {
-                let is_dropped = puppetfile.has_dropped(&folder.join(entry.file_name()));
-                if !is_dropped {
-                    continue;
-                }
-                let Some(module) = Installed::at(entry.path()) else {
-                    continue;
-                };
+            for module in unlisted(folder, &listed)? {
                 if purge == Purge::Everything || module.is_as_we_installed_it() {
                     changes.push(staging::remove(&module)?);
                 }

@@ -56,6 +56,44 @@ impl Site {
         own
     }
 
+    fn releases(&self) -> usize {
+        let names = self.names_in("live");
+        names
+            .iter()
+            .filter(|name| name.starts_with(".bunraku-production-"))
+            .count()
+    }
+
+    fn r10k(&self, line: &str) -> Outcome {
+        self.0.finish(&mut self.0.program("r10k", &words(line)))
+    }
+
+    fn r10k_under_umask(&self, umask: &str, line: &str) {
+        self.r10k("version").ok();
+        let script = format!("umask {umask}; exec ./r10k {line}");
+        let mut shell = self.0.tool("sh");
+        shell.env("HOME", self.0.path("")).args(["-c", &script]);
+        self.0.finish(&mut shell).ok();
+    }
+
+    /// Adds these keys to `r10k.yaml`.
+    fn configure(&self, keys: &str) {
+        self.0.write(
+            "r10k.yaml",
+            &CONFIG.replacen('{', &format!("{{{keys}, "), 1),
+        );
+    }
+
+    fn push_link(&self, repository: &str, link: &str, target: &str) {
+        std::os::unix::fs::symlink(target, self.0.path(repository).join(link)).unwrap();
+        self.git(repository, "add -A");
+        self.git(repository, "commit -qm link");
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.0.path("live").join(path).exists()
+    }
+
     fn names_in(&self, folder: &str) -> Vec<String> {
         let entries = self.0.path(folder).read_dir().unwrap();
         let mut names =
@@ -122,10 +160,9 @@ fn a_branchs_name_is_only_a_name() {
         site.git("control", &format!("update-ref refs/heads/{name} HEAD"));
     }
     site.deploy("").ok();
-    assert_eq!(
-        site.names_in("live"),
-        [".bunraku", "__help", "__x_", "a_b_c", "production"]
-    );
+    let mut names = site.names_in("live");
+    names.retain(|name| !name.starts_with(".bunraku"));
+    assert_eq!(names, ["__help", "__x_", "a_b_c", "production"]);
     assert_eq!(site.names_in("live/.bunraku/modules").len(), 1);
     site.deploy("--rollback ../live/production")
         .says(1, &["no deploy has made"]);
@@ -142,7 +179,7 @@ fn a_file_of_the_sites_own_stays_private_in_each_release() {
     }
     assert_eq!(site.0.read("live/production/keys/private.pem"), "key");
     assert_eq!(site.0.mode("live/production/keys/private.pem"), 0o600);
-    assert_eq!(site.names_in("live/.bunraku/releases/production").len(), 5);
+    assert_eq!(site.releases(), 5);
     assert_eq!(site.names_in("live/.bunraku/modules").len(), 5);
 }
 
@@ -170,6 +207,194 @@ fn a_forge_module_is_fetched_once_and_its_version_recorded() {
             .count(),
         1
     );
+}
+
+#[test]
+fn a_relative_link_leads_where_it_would_from_a_plain_folder() {
+    let site = Site::deployed();
+    site.0.write("shared/c.yaml", "shared");
+    site.git(".", "clone -q web db");
+    site.push(
+        "control",
+        "Puppetfile",
+        &format!("{WEB}\n{}", WEB.replace("web", "db")),
+    );
+    site.push_link("control", "out", "../../shared/c.yaml");
+    site.push_link("web", "sibling", "../db/sign");
+    site.push_link("web", "out", "../../../../shared/c.yaml");
+    site.deploy("").ok();
+    let read = |path: &str| site.0.read(&format!("live/production/{path}"));
+    assert_eq!(
+        ["out", "modules/web/out", "modules/web/sibling"].map(read),
+        ["shared", "shared", "one"]
+    );
+    assert!(site.0.path("live/production/modules/db").is_symlink());
+    site.push_link("control", "through", "modules/db/../../sign");
+    site.deploy("").ok();
+    assert_eq!(read("through"), "one");
+    site.deploy("").says(0, &["Up to date"]);
+}
+
+#[test]
+fn modules_outlast_their_puppetfile_unless_the_environment_is_purged() {
+    let site = Site::deployed();
+    for puppetfile in ["", &format!("moduledir 'other'\n{WEB}")] {
+        site.push("control", "Puppetfile", puppetfile);
+        site.deploy("").ok();
+        assert_eq!(site.live(), "one");
+    }
+    site.git("control", "mv Puppetfile Renamed");
+    site.git("control", "commit -qm rename");
+    site.deploy("").ok();
+    assert_eq!(site.live(), "one");
+    site.0.write("live/production/key", "kept");
+    site.configure("deploy: {purge_levels: [environment], purge_allowlist: [/key, /other]}");
+    site.deploy("").ok();
+    assert_eq!(
+        ["key", "other/web", "modules/web"].map(|path| site.has(&format!("production/{path}"))),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn a_reference_is_chosen_as_r10k_does() {
+    let site = Site::deployed();
+    site.git("web", "tag v1");
+    site.release("two");
+    let declare = |options: &str| {
+        site.push(
+            "control",
+            "Puppetfile",
+            &format!("mod 'web', git: 'ROOT/web'{options}"),
+        )
+    };
+    declare(", tag: 'v1', branch: 'production'");
+    site.deploy("").says(0, &["only branch counts"]);
+    assert_eq!(site.live(), "two");
+    declare("");
+    site.deploy("").says(1, &["names no branch, tag or commit"]);
+    site.r10k("puppetfile check --puppetfile control/Puppetfile")
+        .says(1, &["names no branch"]);
+    site.0
+        .run_line("module install --puppetfile control/Puppetfile --target-dir ROOT/own")
+        .ok();
+    assert_eq!(site.0.read("own/web/sign"), "two");
+    site.configure("git: {default_ref: v1}");
+    declare(", branch: 'gone', default_branch: 'lost'");
+    site.deploy("").says(1, &["'gone' or 'lost'"]);
+    declare(", default_branch: 'production'");
+    site.r10k("deploy environment -m --default-branch-override v1")
+        .ok();
+    assert_eq!(site.0.read("live/production/modules/web/sign"), "one");
+}
+
+#[test]
+fn only_a_source_leaves_out_branches() {
+    let site = Site::deployed();
+    site.configure("git: {repositories: [{remote: ROOT/control, ignore_branch_prefixes: [pro]}]}");
+    site.deploy("").ok();
+    assert_eq!(site.live(), "one");
+}
+
+#[test]
+fn what_is_new_follows_the_umask_and_the_rest_keeps_its_mode() {
+    let site = Site::deployed();
+    std::fs::remove_dir_all(site.0.path("live")).unwrap();
+    site.r10k_under_umask("022", "deploy environment -m");
+    site.git("control", "branch closed");
+    site.r10k_under_umask("027", "deploy environment -m");
+    let modes = |top: &str| {
+        [
+            "",
+            "Puppetfile",
+            "sign",
+            "modules/web/..",
+            "modules/web/sign",
+        ]
+        .map(|path| site.0.mode(format!("live/{top}/{path}")))
+    };
+    assert_eq!(modes("closed"), [0o750, 0o640, 0o640, 0o750, 0o640]);
+    assert_eq!(modes("production"), [0o755, 0o644, 0o644, 0o755, 0o644]);
+    site.release("two");
+    site.git("control", "branch -f closed");
+    site.r10k_under_umask("022", "deploy environment -m");
+    assert_eq!(modes("closed"), [0o750, 0o640, 0o644, 0o750, 0o644]);
+    site.r10k_under_umask(
+        "027",
+        "puppetfile install --puppetfile control/Puppetfile --moduledir own",
+    );
+    assert_eq!(site.0.mode("own/web/sign"), 0o640);
+}
+
+#[test]
+fn a_file_that_was_added_to_a_module_stays_and_reaches_no_new_environment() {
+    let site = Site::deployed();
+    site.0
+        .write("live/production/modules/web/files/key", "kept");
+    site.git("control", "branch new");
+    site.deploy("new").ok();
+    for round in ["two", "three"] {
+        site.release(round);
+        site.deploy("").ok();
+        assert_eq!(site.live(), round);
+        assert_eq!(site.0.read("live/production/modules/web/files/key"), "kept");
+    }
+    assert!(!site.has("new/modules/web/files/key"));
+    site.deploy("").says(0, &["Up to date: new, production"]);
+}
+
+#[test]
+fn a_module_that_moves_into_the_repository_is_the_repositorys() {
+    let site = Site::deployed();
+    site.push("control", "Puppetfile", &WEB.replacen("web", "db", 1));
+    site.push("control", "modules/web/sign", "ours");
+    site.r10k("deploy environment").ok();
+    assert_eq!(site.0.read("live/production/modules/web/sign"), "ours");
+    site.0.write("live/production/modules/web/key", "kept");
+    site.r10k("deploy environment -m").ok();
+    assert_eq!(site.0.read("live/production/modules/web/key"), "kept");
+}
+
+#[test]
+fn types_that_cannot_be_generated_fail_every_deploy() {
+    let site = Site::deployed();
+    site.configure("deploy: {generate_types: true, puppet_path: ROOT/none}");
+    site.deploy("").says(1, &["generate_types"]);
+    site.deploy("--noop").ok();
+    if !std::path::Path::new("/opt/puppetlabs/bin/puppet").exists() {
+        site.configure("deploy: {generate_types: true}");
+        site.deploy("").says(1, &["generate_types", "puppet_path"]);
+    }
+}
+
+#[test]
+fn nothing_is_tidied_while_a_record_cannot_be_read() {
+    let site = Site::deployed();
+    site.git("control", "branch other");
+    site.release("two");
+    site.deploy("production").ok();
+    site.0.write("live/production/.r10k-deploy.json", "{");
+    site.deploy("other").says(0, &["no old release is removed"]);
+    assert_eq!(site.releases(), 2);
+    assert_eq!(site.live(), "two");
+}
+
+#[test]
+fn a_puppetfile_purges_beside_its_modules_and_never_its_own_folder() {
+    let site = Site::deployed();
+    site.0.write(
+        "Puppetfile",
+        &format!("{WEB}\n{}", WEB.replacen("web", "db", 1)),
+    );
+    site.r10k("puppetfile install").ok();
+    site.r10k("puppetfile install --module-exclude-regex .")
+        .ok();
+    assert_eq!(site.names_in("modules"), ["db", "web"]);
+    site.r10k("puppetfile install --module-exclude-regex ^w")
+        .ok();
+    assert_eq!(site.names_in("modules"), ["db"]);
+    site.r10k("puppetfile purge --moduledir ROOT").ok();
+    assert_eq!(site.live(), "one");
 }
 
 #[test]

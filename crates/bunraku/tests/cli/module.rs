@@ -326,6 +326,35 @@ fn a_project_gets_its_dependencies_and_keeps_their_versions() {
 }
 
 #[test]
+fn a_project_loses_only_the_modules_that_were_installed_for_it() {
+    let site = Site::new("");
+    site.make_repository();
+    std::fs::rename(site.sandbox.path("own.git"), site.sandbox.path("o'wn.git")).unwrap();
+    let list = |modules: &str| {
+        site.sandbox
+            .write("bolt-project.yaml", &format!("modules: [{modules}]"))
+    };
+    list(r#"a-site, {git: "o'wn.git", ref: v1}"#);
+    site.module("install").ok();
+    site.module("install").says(0, &["nothing changed"]);
+    site.sandbox.write(".modules/mine/tasks/a.sh", "");
+    site.sandbox.write(".modules/own/tasks/a.sh", "");
+    list("a-db");
+    site.module("install")
+        .says(0, &["mine is not listed", "own is not listed"]);
+    assert_eq!(
+        site.versions(".modules"),
+        "db 1.0.0, lib 1.10.0, mine, own v1"
+    );
+    site.sandbox.write("Puppetfile", "mod 'a-db'");
+    let mut bolt = site
+        .sandbox
+        .program("bolt", &["module", "install", "--no-resolve"]);
+    site.sandbox.finish(&mut bolt).ok();
+    assert_eq!(site.versions(".modules"), "db 1.0.0, mine, own v1");
+}
+
+#[test]
 fn a_module_is_listed_in_a_project_only_once_it_is_installed() {
     let site = Site::new("");
     let project = format!(

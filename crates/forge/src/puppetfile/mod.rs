@@ -4,7 +4,7 @@ mod statements;
 
 use std::path::{Component, Path, PathBuf};
 
-use bunraku_base::{Log, Result, Source, Str, bail, error};
+use bunraku_base::{Log, OrderedSet, Result, Source, Str, bail, error};
 use bunraku_value::Value;
 
 use self::statements::Statement;
@@ -17,6 +17,10 @@ pub(crate) const CONTROL_BRANCH: &str = ":control_branch";
 pub(crate) const LATEST: &str = ":latest";
 
 const MODULEDIR: &str = "modules";
+
+/// The options of a git module that say the same thing. As in r10k, the last one written counts.
+const REFERENCES: &[&str] = &["ref", "commit", "tag", "branch", "version"];
+const ADDRESSES: &[&str] = &["git", "source"];
 
 const OPTIONS: [&str; 12] = [
     "git",
@@ -49,12 +53,50 @@ pub struct Declared {
     pub wanted: Wanted,
     /// `None` leaves it to the command.
     pub excludes_spec: Option<bool>,
+    /// Whether the last of a git module's references is its `default_branch`.
+    pub(crate) has_default_branch: bool,
 }
 
 impl Declared {
     /// From the Puppetfile's folder.
     pub fn path(&self) -> PathBuf {
         self.folder.join(self.name.as_str())
+    }
+
+    /// What r10k tries for a git module, in order: its own reference, `branch_override`, and its
+    /// `default_branch` or else `default_ref`. `None` is no git module.
+    pub fn source_for_r10k(
+        &self,
+        control_branch: Option<&Str>,
+        branch_override: Option<&Str>,
+        default_ref: Option<&str>,
+    ) -> Result<Option<GitSource>> {
+        let Wanted::Git(source) = &self.wanted else {
+            return Ok(None);
+        };
+        let mut references = source.references.clone();
+        let last = if self.has_default_branch {
+            references.pop()
+        } else {
+            default_ref.map(Str::from)
+        };
+        references.extend(branch_override.cloned());
+        references.extend(last);
+        let real = |name: Str| match name.as_str() {
+            CONTROL_BRANCH => control_branch.cloned(),
+            _ => Some(name),
+        };
+        let references = Vec::from_iter(references.into_iter().filter_map(real));
+        if references.is_empty() {
+            return Err(
+                error!("the module {} names no branch, tag or commit", self.name)
+                    .hint("give it a ref or a default_branch, or set git.default_ref in r10k.yaml"),
+            );
+        }
+        Ok(Some(GitSource {
+            url: source.url.clone(),
+            references,
+        }))
     }
 }
 
@@ -87,50 +129,76 @@ impl Statement {
         self.option(name).and_then(text)
     }
 
+    /// Those of `names` that it has, in the order in which they first come.
+    fn written(&self, names: &[&str]) -> OrderedSet<&str> {
+        let keys = self.options.iter().map(|(key, _)| key.as_str());
+        keys.filter(|key| names.contains(key)).collect()
+    }
+
+    fn last_of(&self, names: &[&str]) -> Result<Option<Str>> {
+        let Some(key) = self.written(names).pop() else {
+            return Ok(None);
+        };
+        let text = self.text(key);
+        if text.is_none() && self.option(key).is_some_and(Value::is_truthy) {
+            bail!("its {key} must be a string");
+        }
+        Ok(text)
+    }
+
+    fn is_from_git(&self) -> bool {
+        self.option("git").is_some() || self.text("type").is_some_and(|kind| kind == "git")
+    }
+
+    fn warn_of_conflicts(&self, log: &dyn Log) {
+        for names in [REFERENCES, ADDRESSES] {
+            let keys = Vec::from_iter(self.written(names));
+            if let [_, .., last] = keys[..]
+                && self.is_from_git()
+            {
+                let warning = error!("of the options {}, only {last} counts", keys.join(", "));
+                log.warn(warning.at(self.location.clone()));
+            }
+        }
+    }
+
     fn wanted(&self, name: Str) -> Result<Wanted> {
-        let kind = self.text("type");
-        let source = self.text("git").or_else(|| self.text("source"));
+        let kind = if self.is_from_git() {
+            Some("git".into())
+        } else {
+            self.text("type")
+        };
         let version = self
             .arguments
             .get(1)
             .and_then(text)
             .or_else(|| self.text("version"));
-        let implied = if self.option("git").is_some() {
-            "git"
-        } else {
-            "forge"
-        };
-        Ok(match (kind.as_deref().unwrap_or(implied), source) {
-            ("git", Some(url)) => {
-                let reference = ["ref", "commit", "tag", "branch", "version"]
-                    .into_iter()
-                    .find_map(|key| self.text(key));
-                Wanted::Git(GitSource {
-                    url,
-                    references: reference
-                        .into_iter()
-                        .chain(self.text("default_branch"))
-                        .collect(),
-                })
-            }
-            ("tarball", Some(location)) => Wanted::Archive {
-                location,
-                sha256: version.filter(|digest| digest != LATEST),
-            },
-            ("forge", source) => {
-                let name = source.unwrap_or(name);
-                Need::new(
-                    &name,
-                    version.as_deref().filter(|version| *version != LATEST),
-                )?;
-                Wanted::Forge {
-                    name,
-                    versions: version,
+        Ok(
+            match (kind.as_deref().unwrap_or("forge"), self.last_of(ADDRESSES)?) {
+                ("git", Some(url)) => {
+                    let mut references = Vec::from_iter(self.last_of(REFERENCES)?);
+                    references.extend(self.last_of(&["default_branch"])?);
+                    Wanted::Git(GitSource { url, references })
                 }
-            }
-            ("git" | "tarball", None) => bail!("it needs a source"),
-            (other, _) => bail!("modules of the type {other} are not supported"),
-        })
+                ("tarball", Some(location)) => Wanted::Archive {
+                    location,
+                    sha256: version.filter(|digest| digest != LATEST),
+                },
+                ("forge", source) => {
+                    let name = source.unwrap_or(name);
+                    Need::new(
+                        &name,
+                        version.as_deref().filter(|version| *version != LATEST),
+                    )?;
+                    Wanted::Forge {
+                        name,
+                        versions: version,
+                    }
+                }
+                ("git" | "tarball", None) => bail!("it needs a source"),
+                (other, _) => bail!("modules of the type {other} are not supported"),
+            },
+        )
     }
 }
 
@@ -155,6 +223,9 @@ impl Puppetfile {
             Err(unread) => statements::run(&source, ruby, log)
                 .map_err(|error| error.at(unread.location().cloned()))?,
         };
+        for statement in &statements {
+            statement.warn_of_conflicts(log);
+        }
         Self::of(statements, moduledir.unwrap_or(Path::new(MODULEDIR)))
     }
 
@@ -174,18 +245,30 @@ impl Puppetfile {
         self.modules.iter().map(Declared::path)
     }
 
+    /// The folders of all its modules, with the local ones.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = PathBuf> {
+        self.module_folders().chain(self.local.iter().cloned())
+    }
+
+    /// Whether `folder` holds one of its modules, and is not the Puppetfile's own.
+    fn manages(&self, folder: &Path) -> bool {
+        !folder.as_os_str().is_empty() && self.listed().any(|one| one.parent() == Some(folder))
+    }
+
+    /// Whether `path` lies anywhere in one of its modules, or in a folder of them.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.listed().any(|one| path.starts_with(one))
+            || path.ancestors().any(|above| self.manages(above))
+    }
+
     /// Whether `path` lies directly in a folder of its modules, and is none of them.
     pub fn has_dropped(&self, path: &Path) -> bool {
-        let listed = || self.module_folders().chain(self.local.iter().cloned());
-        let is_managed = |folder: &Path| {
-            !folder.as_os_str().is_empty() && listed().any(|one| one.parent() == Some(folder))
-        };
         let is_hidden = path
             .file_name()
             .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        path.parent().is_some_and(is_managed)
+        path.parent().is_some_and(|folder| self.manages(folder))
             && !is_hidden
-            && !listed().any(|one| one.starts_with(path))
+            && !self.listed().any(|one| one.starts_with(path))
     }
 
     fn add(&mut self, statement: &Statement, folder: &mut PathBuf) -> Result<()> {
@@ -219,6 +302,9 @@ impl Puppetfile {
                 let excludes_spec = excludes_spec.or(own_folder.is_some().then_some(false));
                 let folder = own_folder.unwrap_or_else(|| folder.clone());
                 if statement.option("local").is_some_and(Value::is_truthy) {
+                    if statement.is_from_git() {
+                        bail!("the module {name} is both local and from git: take out one of them");
+                    }
                     self.local.push(folder.join(name.as_str()));
                     return Ok(());
                 }
@@ -234,6 +320,7 @@ impl Puppetfile {
                     folder,
                     wanted: statement.wanted(first)?,
                     excludes_spec,
+                    has_default_branch: statement.text("default_branch").is_some(),
                 });
             }
         }
@@ -260,9 +347,12 @@ mod tests {
             folder: "modules".into(),
             wanted: Wanted::Git(source),
             excludes_spec: None,
+            has_default_branch: false,
         }];
         let table = [
             "mod 'a/b', :git => 'u', :tag => 'v1'",
+            "mod 'b', git: 'other', source: 'u', ref: 'v2', tag: 'v3', branch: 'v1'",
+            "mod 'b', git: 'u', branch: 'a', tag: 'v1', branch: 'b', type: 'forge'",
             "mod 'b', \\\n  git: 'u', \\\r\n  ref: 'v1'",
             "# café\r\n\r\nmod \"a-b\", # why\r\n  git: 'u',\r\n\r\n  ref: \"v1\"\r\n",
             "mod('b', {\n 'git' => 'u', branch:\n 'v1',\n});",
@@ -287,6 +377,8 @@ mod tests {
             ("mod 'a-b' if ENV['X']", "end of the line (Puppetfile:1)"),
             ("\nmod 'b', svn: 'u'", "svn is not supported (Puppetfile:2)"),
             ("mod 'a-b'\nmod 'c-b'", "twice (Puppetfile:2)"),
+            ("mod 'b', git: 'u', tag: true", "tag must be a string"),
+            ("mod 'b', git: 'u', local: true", "both local and from git"),
             ("mod 'stdlib'", "not the full name"),
             ("mod 'a/..', git: 'u'", "not the name of a module"),
             (

@@ -126,15 +126,22 @@ impl<'a> Reader<'a> {
     }
 
     fn string(&mut self, quote: char) -> Result<Value> {
-        match self.rest.split_once(quote) {
-            Some((text, rest))
-                if !text.contains(['\\', '\n']) && (quote == '\'' || !text.contains("#{")) =>
-            {
-                self.rest = rest;
-                Ok(text.into())
+        let mut text = String::new();
+        let mut letters = self.rest.chars();
+        while let Some(letter) = letters.next() {
+            let rest = letters.as_str();
+            match letter {
+                '\\' if rest.starts_with(['\\', quote]) => text.extend(letters.next()),
+                '\\' | '\n' => break,
+                '#' if quote == '"' && rest.starts_with(['{', '$', '@']) => break,
+                _ if letter == quote => {
+                    self.rest = rest;
+                    return Ok(text.into());
+                }
+                _ => text.push(letter),
             }
-            _ => Err(self.expected("a string on one line, without escapes or interpolation")),
         }
+        Err(self.expected("a string on one line, without escapes or interpolation"))
     }
 
     /// A literal, and whether it is the key of an option.

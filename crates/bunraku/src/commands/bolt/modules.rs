@@ -4,8 +4,10 @@ use std::path::Path;
 
 use bunraku_base::{Result, Source, Str, error};
 use bunraku_compiler::Modules;
+use bunraku_forge::Puppetfile;
 use bunraku_http::WebClient;
 use bunraku_plan::{Failure, Fallible, Project, Session};
+use bunraku_settings::keys;
 use bunraku_value::{Hash, Value, hash, json};
 
 use super::arguments::{ModuleAction, Show};
@@ -32,8 +34,10 @@ pub(super) fn install(
     let changes = match action {
         ModuleAction::Add { name } => installer.add_to_project(folder, name)?,
         ModuleAction::Install(install) if install.no_resolve => {
-            let target = folder.join(".modules");
-            module::follow_puppetfile(&folder.join("Puppetfile"), Some(&target), &installer, cx)?
+            let ruby = cx.settings.get(keys::RUBY_PATH);
+            let puppetfile =
+                Puppetfile::load(&folder.join("Puppetfile"), None, ruby.as_deref(), cx.log())?;
+            installer.install_unresolved(puppetfile, folder)?
         }
         _ => installer.install_project(folder)?,
     };

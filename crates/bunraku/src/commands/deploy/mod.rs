@@ -59,6 +59,7 @@ impl Subcommand for Deploy {
             environments: self.environments,
             modules: Modules::All,
             branch_override: None,
+            is_noop: self.noop,
         };
         let outcome = request.run(&config, cx, &|proposal| {
             if !self.force {
@@ -117,6 +118,7 @@ fn installer<'a>(
         web,
         Options {
             force,
+            unpacks_as_r10k: true,
             ..Options::default()
         },
         cx,
@@ -129,6 +131,7 @@ struct Request {
     environments: Vec<String>,
     modules: Modules,
     branch_override: Option<Str>,
+    is_noop: bool,
 }
 
 impl Request {
@@ -149,11 +152,17 @@ impl Request {
             branch_override: self.branch_override,
         };
         let mut outcome = deployment.run(approve)?;
-        for deployed in &outcome.deployed {
-            if let Err(error) = config.generate_types(&deployed.environment) {
-                outcome.failures.push(error);
-            }
+        let mut names = outcome.deployed_names();
+        // As in r10k. An earlier deploy may have failed to generate them.
+        if !self.is_noop && !matches!(deployment.modules, Modules::Only(_)) {
+            names.extend(outcome.unchanged.iter().map(String::as_str));
         }
+        let failures = Vec::from_iter(
+            names
+                .iter()
+                .filter_map(|name| config.generate_types(name).err()),
+        );
+        outcome.failures.extend(failures);
         Ok(outcome)
     }
 }

@@ -61,8 +61,14 @@ impl PuppetfileAction {
             matches!(self, Self::Install { force: true, .. }),
             cx,
         );
+        let default_ref = config.git.default_ref.as_deref();
         match &self {
             Self::Check(_) => {
+                // Any name will do for the branch, which a deploy would know.
+                let branch = "production".into();
+                for module in &puppetfile.modules {
+                    module.source_for_r10k(Some(&branch), None, default_ref)?;
+                }
                 cx.terminal.show(Level::Notice);
                 cx.notice(format_args!("Syntax OK"));
                 return Ok(());
@@ -73,16 +79,16 @@ impl PuppetfileAction {
             } => {
                 if let Some(pattern) = module_exclude_regex {
                     let excluded = Regex::new(pattern)?;
-                    puppetfile
-                        .modules
-                        .retain(|module| !excluded.is_match(&module.name).unwrap_or(false));
+                    for module in std::mem::take(&mut puppetfile.modules) {
+                        if !excluded.is_match(&module.name)? {
+                            puppetfile.modules.push(module);
+                        }
+                    }
                 }
                 for module in &mut puppetfile.modules {
                     module.excludes_spec.get_or_insert(true);
-                    if let Wanted::Git(source) = &mut module.wanted {
-                        source
-                            .references
-                            .extend(config.git.default_ref.as_deref().map(Into::into));
+                    if let Some(source) = module.source_for_r10k(None, None, default_ref)? {
+                        module.wanted = Wanted::Git(source);
                     }
                 }
                 changes = installer.install_puppetfile(&puppetfile, base)?;

@@ -172,6 +172,7 @@ impl Deploy {
                 environments: Vec::from_iter(environment),
                 modules: Modules::Only(names),
                 branch_override: None,
+                is_noop: false,
             },
             Action::Environment {
                 names,
@@ -186,6 +187,7 @@ impl Deploy {
                     Modules::AsTheyAre
                 },
                 branch_override: default_branch_override.map(Str::from),
+                is_noop: false,
             },
         };
         if let Some(reason) = &config.deploy.write_lock {

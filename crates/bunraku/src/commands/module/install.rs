@@ -40,7 +40,7 @@ pub struct Install {
 }
 
 /// `target` replaces the Puppetfile's own folders of modules.
-pub fn follow_puppetfile(
+fn follow_puppetfile(
     path: &Path,
     target: Option<&Path>,
     installer: &Installer<'_>,

@@ -12,7 +12,6 @@ use bunraku_settings::keys;
 use bunraku_site::environments;
 use bunraku_value::{Value, hash};
 
-pub use self::install::follow_puppetfile;
 use super::{Invocation, Subcommand};
 use crate::output::{self, Format, RenderAs};
 
