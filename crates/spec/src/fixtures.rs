@@ -1,13 +1,13 @@
-//! Fetches and links the modules of `.fixtures.yml` that are missing.
+//! Fetches and links the modules of `.fixtures.yml` that are missing, or are not as it says.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{
-    Diagnostic, Level, Log, PUPPET_VERSION, Result, Source, Str, bail, error, names,
+    Diagnostic, Level, Log, PUPPET_VERSION, Result, Set, Source, Str, bail, error, names,
 };
-use bunraku_forge::{Forge, GitSource, Installer, Options, Wanted, parallel};
-use bunraku_http::WebClient;
+use bunraku_forge::{Forge, GitSource, Installed, Installer, Options, Wanted, parallel};
+use bunraku_http::{WebClient, without_login};
 use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, SemVer, SemVerRange, Value, json, yaml};
 
@@ -35,8 +35,8 @@ struct Fixture {
     options: Hash,
 }
 
-/// For the module or control repository in `root`. One that can't be fetched is only a warning,
-/// since many are for acceptance tests alone, and a spec that needs it says so.
+/// For the module or control repository in `root`. A missing one that can't be fetched is only a
+/// warning, since many are for acceptance tests alone, and a spec that needs it says so.
 pub fn prepare(root: &Path, settings: &Settings, log: &dyn Log) -> Result<()> {
     let mut missing = listed(root)?;
     if let Some(own) = own_link(root)
@@ -44,6 +44,16 @@ pub fn prepare(root: &Path, settings: &Settings, log: &dyn Log) -> Result<()> {
     {
         missing.push(own);
     }
+    // Of two for one place, the first counts.
+    let mut places = Set::default();
+    missing.retain(|fixture| places.insert(fixture.place.clone()));
+    let outdated = Vec::from_iter(missing.iter().filter(|fixture| fixture.is_outdated()));
+    parallel::map(&outdated, |fixture| {
+        let name = fixture.name();
+        fixture.update(settings, log).map_err(|error| {
+            error.context(format_args!("the fixture {name} is not as it is listed"))
+        })
+    })?;
     missing.retain(|fixture| !fixture.place.exists() || fixture.leads_to_a_copy(root));
     let (links, remote): (Vec<_>, Vec<_>) = missing
         .into_iter()
@@ -216,6 +226,65 @@ impl Fixture {
         }))
     }
 
+    /// All that says which code it is.
+    fn declaration(&self) -> String {
+        let mut words = vec![without_login(&self.source)];
+        for key in ["ref", "tag", "branch", "subdir"] {
+            words.extend(self.option(key).map(|value| format!("{key}={value}")));
+        }
+        words.join(" ")
+    }
+
+    /// Whether it is there, and specs would test other code than the file lists.
+    fn is_outdated(&self) -> bool {
+        let installed = Installed::at(self.place.clone());
+        let Some(installed) = installed.filter(|_| self.kind != Kind::Link && self.place.exists())
+        else {
+            return false;
+        };
+        let pin = self.option("ref").or_else(|| self.option("tag"));
+        if let Some(declaration) = installed.declaration() {
+            // Of all references, only these move under `rake spec_prep`.
+            let moves = pin.is_some_and(|pin| pin.starts_with("origin/"));
+            return moves || declaration != self.declaration();
+        }
+        if self.kind == Kind::Release {
+            let includes = |range: SemVerRange| {
+                installed
+                    .release()
+                    .is_some_and(|found| range.includes(found))
+            };
+            return pin.is_some_and(|pin| !SemVerRange::parse(&pin).is_ok_and(includes));
+        }
+        if !self.place.join(".git").exists() {
+            return pin.is_some();
+        }
+        let source = GitSource {
+            url: self.source.clone(),
+            references: Vec::from_iter(pin),
+        };
+        !source.is_checked_out_at(&self.place)
+    }
+
+    /// Fetches it again, unless that could lose someone's work.
+    fn update(&self, settings: &Settings, log: &dyn Log) -> Result<()> {
+        let installed = Installed::at(self.place.clone());
+        if !installed.is_some_and(|old| old.is_as_we_installed_it()) {
+            let place = self.place.display();
+            return Err(
+                error!("{place} has been edited, or something else has put it there").hint(
+                    "move it away to have it fetched again, or test it as it is with --no-fixtures",
+                ),
+            );
+        }
+        self.fetch(settings, log)?;
+        log.say(
+            Level::Notice,
+            format_args!("Updated the fixture {}", self.name()),
+        );
+        Ok(())
+    }
+
     /// The Forge that its `flags` name, or else that of the settings.
     fn forge_address(&self, settings: &Settings) -> Option<Str> {
         let flags = self.option("flags")?;
@@ -270,6 +339,13 @@ impl Fixture {
             Some(inner) => installed.path.join(inner.trim_start_matches('/')),
             None => installed.path.clone(),
         };
+        if let Some(new) = Installed::at(part.clone()).filter(|_| !part.is_symlink()) {
+            new.note_declaration(&self.declaration())?;
+        }
+        if self.place.exists() {
+            fs::rename(&self.place, scratch.path().join("old"))
+                .map_err(|cause| Diagnostic::io("replace", &self.place, &cause))?;
+        }
         fs::rename(&part, &self.place).map_err(|cause| Diagnostic::io("move", &part, &cause))
     }
 }

@@ -365,3 +365,36 @@ fn a_fork_reports_no_coverage_of_its_own() {
     let sandbox = shop(&[("shop/spec/own_spec.rb", spec)]);
     test(&sandbox, "-j2 spec/own_spec.rb").says(1, &["after(:suite)"]);
 }
+
+#[test]
+fn a_fixture_follows_its_reference_unless_that_would_lose_work() {
+    let sandbox = shop(&[]);
+    let shell = |script: &str| {
+        sandbox
+            .finish(sandbox.tool("sh").args(["-ec", script]))
+            .ok()
+    };
+    shell(
+        "git init -q origin; cd origin; for tag in v1 v2; do printf $tag >sign; git add .
+         git -c user.name=a -c user.email=a@b commit -qm a; git tag $tag; done",
+    );
+    let test_at = |tag: &str| {
+        let fixtures =
+            format!("fixtures: {{repositories: {{lib: {{repo: ROOT/origin, ref: {tag}}}}}}}");
+        sandbox.write("shop/.fixtures.yml", &fixtures);
+        test(&sandbox, "spec/hosts")
+    };
+    let sign = "shop/spec/fixtures/modules/lib/sign";
+    for tag in ["v1", "v2"] {
+        test_at(tag).ok();
+        assert_eq!(sandbox.read(sign), tag);
+    }
+    test_at("v9").says(1, &["the fixture lib", "'v9'"]);
+    sandbox.write(sign, "mine");
+    test_at("v2").ok();
+    test_at("v1").says(1, &["the fixture lib", "has been edited"]);
+    assert_eq!(sandbox.read(sign), "mine");
+    shell("cd shop/spec/fixtures/modules; rm -r lib; git clone -q ../../../../origin lib");
+    test_at("v2").ok();
+    test_at("v1").says(1, &["the fixture lib"]);
+}
