@@ -58,10 +58,34 @@ pub const WITH_VALUE_LISTS: Description = Description {
     ..DESCRIPTION
 };
 
+const INDENT_LIMIT: usize = 999;
+
 fn check(declared: &Declaration) -> Result<()> {
     // Another provider may know the file itself.
     if declared.is_complete() && !declared.has("path") && !declared.has("provider") {
         bail!("an ini_setting needs a path");
     }
+    // It is repeated `indent_width` times.
+    if declared
+        .text("indent_char")?
+        .is_some_and(|text| text.len() > INDENT_LIMIT)
+    {
+        bail!("indent_char is past the limit of {INDENT_LIMIT} bytes");
+    }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::refusal;
+
+    #[test]
+    fn an_indent_has_a_bound() {
+        let with =
+            |name, value| refusal(&DESCRIPTION, "a", &[("path", "/a".into()), (name, value)]);
+        assert_eq!(with("indent_width", 999.into()), "");
+        assert!(with("indent_width", i64::MAX.into()).contains("from 0 to 999"));
+        assert!(with("indent_char", " ".repeat(1000).into()).contains("limit"));
+    }
 }
