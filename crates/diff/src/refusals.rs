@@ -5,7 +5,7 @@ use bunraku_catalog::{Catalog, Reference};
 use bunraku_compiler::{Compiler, Environment, Node};
 use bunraku_hiera::holds_stand_in;
 use bunraku_types::builtin::{file, schedule};
-use bunraku_types::{Accepts, Declaration, Description, providers_in_puppet};
+use bunraku_types::{Accepts, Declaration, Description, providers_in_puppet, windows};
 use bunraku_value::{Hash, Value};
 
 use crate::compare::is_container;
@@ -67,7 +67,7 @@ pub fn without_ruby(
     let mut agent = Agent {
         environment: &environment,
         facts: &node.facts,
-        is_windows: is_windows(&node.facts),
+        windows: windows_of(&node.facts, environment.options.runs_specs),
         schedules,
         paths: Map::default(),
     };
@@ -94,14 +94,22 @@ pub fn without_ruby(
     (refusals, in_ruby)
 }
 
-/// A spec's facts may have only one of these.
-fn is_windows(facts: &Hash) -> bool {
+/// The first of the facts that name the system decides, as in rspec-puppet, which does not look at
+/// the kernel.
+fn windows_of(facts: &Hash, is_spec: bool) -> Option<windows::Agent> {
     let os = |key| facts.get_str("os")?.get(key);
-    let plain = ["kernel", "osfamily", "operatingsystem"].map(|name| facts.get_str(name));
-    let mut names = plain.into_iter().chain([os("family"), os("name")]);
-    names.any(|name| {
-        name.and_then(Value::as_str)
-            .is_some_and(|name| name.eq_ignore_ascii_case("windows"))
+    let is_windows = |name: &Value| name.to_string().eq_ignore_ascii_case("windows");
+    let names = [
+        facts.get_str("operatingsystem"),
+        facts.get_str("osfamily"),
+        os("name"),
+        os("family"),
+        facts.get_str("kernel").filter(|_| !is_spec),
+    ];
+    let name = names.into_iter().flatten().next()?;
+    is_windows(name).then(|| windows::Agent {
+        has_own_defaults: !is_spec || os("name").is_some_and(is_windows),
+        is_pretended: is_spec,
     })
 }
 
@@ -187,7 +195,8 @@ fn plain_parameters(declared: &Declaration) -> Hash {
 struct Agent<'a> {
     environment: &'a Environment,
     facts: &'a Hash,
-    is_windows: bool,
+    /// `None` on any other system.
+    windows: Option<windows::Agent>,
     schedules: Option<Set<Str>>,
     /// The `file` that manages each clean path.
     paths: Map<Str, Reference>,
@@ -211,8 +220,11 @@ impl Agent<'_> {
         if self.names_provider_of_module(declared)? && description.has_unknown_word(declared) {
             return Ok(());
         }
-        if self.is_windows || holds_stand_in(&declared.title().into()) {
+        if holds_stand_in(&declared.title().into()) {
             return validate_words(description, declared);
+        }
+        if let Some(agent) = self.windows {
+            return agent.validate(description, declared);
         }
         description.validate(declared)?;
         if let Some(provider) = self.provider_of(declared)? {

@@ -15,6 +15,7 @@ mod testing;
 pub mod twins;
 mod validation;
 pub mod values;
+pub mod windows;
 
 pub use accepts::Accepts;
 pub use builtin::{builtin_names, builtin_schema, describe};

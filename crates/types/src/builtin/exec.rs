@@ -271,11 +271,23 @@ fn check(declared: &Declaration) -> Result<()> {
     let is_posix = declared
         .text("provider")?
         .is_none_or(|name| name == "posix");
-    if declared.has("path") || !is_posix || !declared.is_complete() {
+    if !is_posix {
+        return Ok(());
+    }
+    check_programs(declared, &scripts, |program| program.starts_with('/'))
+}
+
+/// Without a `path`, each program must be named by an absolute one.
+pub(crate) fn check_programs(
+    declared: &Declaration,
+    scripts: &Scripts,
+    is_absolute: fn(&str) -> bool,
+) -> Result<()> {
+    if declared.has("path") || !declared.is_complete() {
         return Ok(());
     }
     let mut all = scripts.command_and_guards().chain(&scripts.refresh);
-    let Some(script) = all.find(|script| !script.program().starts_with('/')) else {
+    let Some(script) = all.find(|script| !is_absolute(script.program())) else {
         return Ok(());
     };
     let shown = if is_secret(declared) {

@@ -82,3 +82,16 @@ fn what_some_agent_would_take_passes() {
     windows.write("facts/a.json", r#"{"kernel": "windows"}"#);
     windows.run_line(DIFF).says(2, &["0 failed"]);
 }
+
+#[test]
+fn a_node_on_windows_fails_by_the_rules_of_windows() {
+    for (code, cause) in [
+        ("file { 'relative': }", "must be absolute"),
+        ("exec { 'foo.exe': }", "without a path"),
+        ("package { 'a': ensure => latest }", "provider windows"),
+    ] {
+        let sandbox = two_versions("", code, &[]);
+        sandbox.write("facts/a.json", r#"{"kernel": "windows"}"#);
+        sandbox.run_line(DIFF).says(1, &[cause]);
+    }
+}

@@ -9,6 +9,7 @@ use bunraku_value::Value;
 
 pub use self::address::{Scheme, clean_path, split_source};
 pub use self::mode::Mode;
+pub(crate) use self::rules::not_absolute;
 pub use self::rules::{Ensure, check_digest, ensures, path, targets};
 use crate::Accepts;
 use crate::description::{Description, namevar, parameter, property};

@@ -1,6 +1,6 @@
 //! What a file's attributes mean together.
 
-use bunraku_base::{Result, Str, bail};
+use bunraku_base::{Diagnostic, Result, Str, bail};
 
 use super::{CHECKSUMS, clean_path, split_source};
 use crate::Declaration;
@@ -46,14 +46,18 @@ pub fn path(declared: &Declaration) -> Result<Str> {
     let is_absolute = path.starts_with('/');
     let is_deferred = declared.deferred.iter().any(|(name, _)| name == "path");
     if (!is_absolute && !is_deferred) || path.contains('\0') {
-        let shown = path.escape_debug();
-        let error = bunraku_base::error!("the path must be absolute, and '{shown}' is not");
-        return Err(error.phrased_whole(format_args!(
-            "Parameter path failed on {}: File paths must be fully qualified, not '{shown}'",
-            declared.reference
-        )));
+        return Err(not_absolute(declared, &path));
     }
     Ok(if is_absolute { clean_path(&path) } else { path })
+}
+
+pub(crate) fn not_absolute(declared: &Declaration, path: &str) -> Diagnostic {
+    let shown = path.escape_debug();
+    let error = bunraku_base::error!("the path must be absolute, and '{shown}' is not");
+    error.phrased_whole(format_args!(
+        "Parameter path failed on {}: File paths must be fully qualified, not '{shown}'",
+        declared.reference
+    ))
 }
 
 /// Any of these will do, and the first is made. A `target` or `content` implies one.
