@@ -35,10 +35,14 @@ pub(crate) fn of_server(agent: &Settings, verdict: &Verdict) -> Option<Settings>
             "take it out if you can do without it, or keep this server on Puppet",
         );
     }
-    if let Err(error) = &server {
-        check.failed(error, "change that, or keep this server on Puppet");
+    let cure = "change that, or keep this server on Puppet";
+    let mut server = server.inspect_err(|error| check.failed(error, cure)).ok()?;
+    if let Err(error) = bunraku_server::check_takeover(&server) {
+        check.failed(&error, cure);
     }
-    server.ok()
+    // Its compiles must come out as the server's would.
+    server.hide_environment();
+    Some(server)
 }
 
 pub(crate) fn check(settings: &Settings, puppet: Option<&Puppet>, verdict: &Verdict) {

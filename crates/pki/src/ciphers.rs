@@ -33,13 +33,21 @@ const SUITES: [(CipherSuite, &str); 6] = [
     ),
 ];
 
-/// Those that answer to every word of `a+b`.
+/// As IANA and Java write it.
+pub(crate) fn standard_name(suite: CipherSuite) -> String {
+    let name = suite.as_str().unwrap_or_default();
+    name.replace("TLS13_", "TLS_")
+}
+
+/// Those that answer to every word of `a+b`, or the one with that standard name.
 fn matching(words: &str) -> Vec<CipherSuite> {
     let answers = |own: &str| {
         let known = || own.split(' ').chain(COMMON_WORDS.split(' '));
         words.split('+').all(|word| known().any(|one| one == word))
     };
-    let found = SUITES.iter().filter(|(_, own)| answers(own));
+    let found = SUITES
+        .iter()
+        .filter(|(suite, own)| answers(own) || standard_name(*suite) == words);
     found.map(|(suite, _)| *suite).collect()
 }
 
@@ -92,6 +100,7 @@ mod tests {
             chosen(list).into_iter().map(place).collect()
         };
         assert_eq!(places("ECDHE-RSA-AES128-GCM-SHA256:RC4-MD5"), [5]);
+        assert_eq!(places("TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,TLS_A"), [1]);
         assert_eq!(places("ECDHE+AESGCM:!AES128:AES128"), [0, 1]);
         assert_eq!(places("HIGH:-ECDSA:+AES256, CHACHA20 !aNULL"), [3, 5, 1, 2]);
     }

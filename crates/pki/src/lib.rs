@@ -22,7 +22,7 @@ pub use issuer::{Issuer, Role};
 pub use key::{KeyKind, PrivateKey};
 pub use request::{Claims, Request, RequestDetails};
 pub use revocation::RevocationList;
-pub use server_tls::ServerTls;
+pub use server_tls::{ClientAuth, ServerTls, TlsPolicy};
 pub use trust::{Identity, Revocation, Trust};
 
 use bunraku_base::{Result, bail, error};

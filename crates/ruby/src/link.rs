@@ -73,6 +73,17 @@ impl Link {
         theirs.set_nonblocking(true)?;
         let our_stderr = io::stderr().as_fd().try_clone_to_owned()?;
         let mut ruby = Command::new(program);
+        if let Some(settings) = &setup.settings {
+            for (name, _) in std::env::vars_os() {
+                let name = name.to_string_lossy();
+                if settings.hides_from_plugins(&name) {
+                    ruby = ruby.env_remove(&name);
+                }
+            }
+            for (name, value) in settings.variables_for_plugins() {
+                ruby = ruby.env(name, value.as_str());
+            }
+        }
         for (name, usual, for_a_run) in HEAP_SIZES {
             let size = if setup.sharing.is_of_a_run() {
                 for_a_run

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use bunraku_base::{Level, Log, Result, Source, bail, error};
 use bunraku_enrolment::{Enrolment, SslDir};
-use bunraku_pki::{Certificate, PrivateKey, Revocation, RevocationList, ServerTls, Trust};
+use bunraku_pki::{
+    Certificate, ClientAuth, PrivateKey, Revocation, RevocationList, ServerTls, TlsPolicy, Trust,
+};
 use bunraku_settings::{Settings, keys};
 use bunraku_system::Stamp;
 use jiff::Timestamp;
@@ -22,6 +24,7 @@ pub(crate) struct Identity {
     pub is_authority: bool,
     files: Files,
     revocation: Revocation,
+    policy: TlsPolicy,
     current: Mutex<Current>,
 }
 
@@ -62,16 +65,30 @@ pub(crate) enum Expiring {
     ServerCertificate,
 }
 
-/// Whether the settings say that another machine is the CA.
-fn has_other_authority(settings: &Settings) -> bool {
-    settings.is_set(keys::CA_SERVER)
-        && settings.get(keys::CA_SERVER) != settings.get(keys::CERTNAME)
+pub(crate) fn tls_policy(settings: &Settings) -> Result<TlsPolicy> {
+    let policy = TlsPolicy {
+        client_auth: match settings.get(keys::LISTEN_CLIENT_AUTH).as_str() {
+            "need" => ClientAuth::Need,
+            "none" => ClientAuth::None,
+            _ => ClientAuth::Want,
+        },
+        protocols: settings.get(keys::LISTEN_PROTOCOLS),
+        ciphers: settings.get(keys::LISTEN_CIPHERS),
+    };
+    policy.check().map_err(|error| {
+        error.context("listen_protocols and listen_ciphers").hint(
+            "allow one such as TLS_AES_256_GCM_SHA384, in those settings or in \
+             webserver.ssl-protocols and cipher-suites of Puppet Server's conf.d",
+        )
+    })?;
+    Ok(policy)
 }
 
 impl Identity {
     pub fn establish(settings: &Settings, log: &dyn Log) -> Result<Self> {
+        let policy = tls_policy(settings)?;
         let authority = Authority::new(settings, log);
-        if !authority.exists() && !has_other_authority(settings) {
+        if !authority.exists() && !settings.name_another_authority() {
             let hint = "if another server is the CA, name it with the setting ca_server";
             authority.set_up(None).map_err(|error| error.hint(hint))?;
         }
@@ -114,12 +131,13 @@ impl Identity {
         };
         let current = Mutex::new(Current {
             stamps: files.stamps(),
-            credentials: Arc::new(files.read(revocation)?),
+            credentials: Arc::new(files.read(revocation, &policy)?),
         });
         Ok(Self {
             is_authority,
             files,
             revocation,
+            policy,
             current,
         })
     }
@@ -129,7 +147,7 @@ impl Identity {
         let mut current = self.current.lock();
         let stamps = self.files.stamps();
         if current.stamps != stamps {
-            match self.files.read(self.revocation) {
+            match self.files.read(self.revocation, &self.policy) {
                 Ok(fresh) => {
                     *current = Current {
                         stamps,
@@ -153,7 +171,7 @@ impl Files {
         [&self.bundle, &self.lists, &self.certificate, &self.key].map(|file| Stamp::of(file).ok())
     }
 
-    fn read(&self, revocation: Revocation) -> Result<Credentials> {
+    fn read(&self, revocation: Revocation, policy: &TlsPolicy) -> Result<Credentials> {
         let trust = Trust {
             authorities: Source::read_with(&self.bundle, Certificate::all_from_pem)?,
             lists: Source::read_with(&self.lists, RevocationList::all_from_pem)?,
@@ -196,7 +214,7 @@ impl Files {
             None => false,
         };
         let identity = bunraku_pki::Identity { certificate, key };
-        let tls = ServerTls::new(&trust, &identity)?;
+        let tls = ServerTls::new(&trust, &identity, policy)?;
         Ok(Credentials {
             trust,
             certificate: identity.certificate,

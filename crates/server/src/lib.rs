@@ -89,7 +89,9 @@ impl Policy {
 impl Server {
     /// Gives up root if it can. Then makes a CA, or enrols with one, if that is still to do, and
     /// waits for the store.
-    pub fn start(settings: Settings, log: Arc<dyn ConfiguredLog>) -> Result<Self> {
+    pub fn start(mut settings: Settings, log: Arc<dyn ConfiguredLog>) -> Result<Self> {
+        settings.hide_environment();
+        check_takeover(&settings)?;
         settings.apply_ownership()?;
         // It only serves `puppetserver reload`, so a second server on these settings does without.
         let pidfile = match PidLock::take(&settings.get(keys::PIDFILE)) {
@@ -97,6 +99,10 @@ impl Server {
             _ => None,
         };
         user::give_up_root(&settings, &*log)?;
+        // On a full disk, the server can still give out files and certificates.
+        if let Err(error) = settings.remember_puppetdb() {
+            log.warn(error);
+        }
         let policy = Policy::read(&settings, &*log)?;
         compile::check_settings(&settings)?;
         Ok(Self {
@@ -139,6 +145,7 @@ impl Server {
         let mut fresh = self.settings.clone();
         fresh.load()?;
         let fresh = fresh.of_server(&CollectedLog::default())?;
+        check_takeover(&fresh)?;
         compile::check_settings(&fresh)?;
         Policy::read(&fresh, &CollectedLog::default())?;
         Ok(fresh.differs_from(&self.settings))
@@ -175,6 +182,14 @@ impl Server {
         }
         self.store.close()
     }
+}
+
+/// Fails if a server with these settings would let in more than the Puppet Server before it, or
+/// would not have or keep what its PuppetDB did.
+pub fn check_takeover(settings: &Settings) -> Result<()> {
+    settings.check_access_is_kept()?;
+    identity::tls_policy(settings)?;
+    bunraku_store::check_settings(settings)
 }
 
 /// An outside PuppetDB answers for itself.

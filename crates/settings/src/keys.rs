@@ -160,6 +160,10 @@ settings! {
     FACT_VALUE_LENGTH_SOFT_LIMIT: Count = "4096";
     /// More folders of custom facts
     FACTPATH: SearchPath = "$vardir/lib/facter:$vardir/facts";
+    /// For a server: the facts that its own store leaves out, with ',' between them
+    FACTS_BLOCKLIST: Verbatim = "";
+    /// For a server: whether those are names, or patterns for whole names
+    FACTS_BLOCKLIST_TYPE: Choice["literal", "regex"] = "literal";
     /// For a server: with yaml, facts also go to $yamldir/facts
     FACTS_CACHE: Choice["json", "yaml"] = "json";
     /// For a server: custom mounts
@@ -230,8 +234,14 @@ settings! {
     LASTRUNREPORT: File = "$statedir/last_run_report.yaml";
     /// Plugins from the server
     LIBDIR: File = "$vardir/lib";
+    /// For a server: the only cipher suites that it takes, by Java's names or patterns for them
+    LISTEN_CIPHERS: List = "";
+    /// For a server: whether listen_port needs a client's certificate, wants it, or asks for none
+    LISTEN_CLIENT_AUTH: Choice["need", "want", "none"] = "want";
     /// For a server: the port to listen on
     LISTEN_PORT: Port = "$serverport";
+    /// For a server: the only versions of TLS that it takes, of TLSv1.2 and TLSv1.3
+    LISTEN_PROTOCOLS: List = "";
     /// For a server: without it, only plain_port is open
     LISTEN_WITH_TLS: Switch = "true";
     /// The CA bundle
@@ -310,6 +320,8 @@ settings! {
     PLAIN_PORT: Port = "8080";
     /// Where the attributes of Ruby's resource types are kept between runs; empty is nowhere
     PLUGIN_CACHE: OptionalFile = "$vardir/plugin_cache";
+    /// For a server: more of its environment variables that templates and Ruby plugins see
+    PLUGIN_ENVIRONMENT: List = "";
     /// How long a Ruby plugin may run during a compile; 0 is for ever
     PLUGIN_TIMEOUT: Time = "5m";
     /// Where plugins are put

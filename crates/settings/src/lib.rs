@@ -13,10 +13,14 @@ pub mod kind;
 mod layout;
 mod manual;
 mod ownership;
+mod plugin_environment;
+mod puppetdb;
 mod puppetserver;
 mod resolve;
 mod routes;
 mod secrets;
+#[cfg(test)]
+mod testing;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -69,10 +73,22 @@ pub struct Settings {
     flags: Map<&'static str, Str>,
     /// What a server takes from Puppet Server's own files. `None` until they have been read.
     inherited: Option<Map<&'static str, Str>>,
+    legacy: Legacy,
+    /// Whether Ruby gets only a few of this process's environment variables.
+    hides_environment: bool,
     configured: Map<&'static str, file::Entry>,
     layout: OnceLock<layout::Layout>,
     /// Shared by all copies, since the look-up may ask DNS.
     fqdn: Arc<OnceLock<Str>>,
+}
+
+/// What the files of Puppet Server and PuppetDB say beyond settings.
+#[derive(Clone, Default)]
+struct Legacy {
+    /// Environment variables for Ruby. They often hold tokens, so no setting shows them.
+    variables: Vec<(Str, Str)>,
+    routes_to_puppetdb: bool,
+    puppetdb: puppetdb::Found,
 }
 
 impl Settings {
@@ -83,6 +99,8 @@ impl Settings {
             command,
             flags: Map::default(),
             inherited: None,
+            legacy: Legacy::default(),
+            hides_environment: false,
             configured: Map::default(),
             layout: OnceLock::new(),
             fqdn: Arc::default(),
@@ -142,12 +160,14 @@ impl Settings {
     }
 
     pub fn differs_from(&self, other: &Self) -> bool {
-        Setting::all().any(|setting| self.resolve(setting).ok() != other.resolve(setting).ok())
+        let differs = |setting| self.resolve(setting).ok() != other.resolve(setting).ok();
+        self.legacy.variables != other.legacy.variables || Setting::all().any(differs)
     }
 
     fn without_file(&self) -> Self {
         Self {
             inherited: None,
+            legacy: Legacy::default(),
             configured: Map::default(),
             ..self.clone()
         }

@@ -34,6 +34,7 @@ impl Settings {
         for (subject, route) in entries(routes) {
             for (role, target) in entries(route).filter(|(_, target)| target.is_truthy()) {
                 let target = target.to_string();
+                self.legacy.routes_to_puppetdb |= target == "puppetdb";
                 if self.follow_route(&subject, &role, &target) {
                     continue;
                 }

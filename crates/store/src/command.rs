@@ -10,6 +10,7 @@ use crate::query::parse_time;
 use crate::report::list;
 
 /// One change to one node.
+#[derive(Clone)]
 pub struct Command {
     pub(crate) action: Action,
     pub(crate) node: Str,

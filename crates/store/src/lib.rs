@@ -6,6 +6,7 @@
 //! commands have them, and every write to our own store is such a `command`. `import` makes many
 //! of them. `fleet` sums up the nodes for people.
 
+mod blocklist;
 mod command;
 pub mod fleet;
 pub mod import;
@@ -21,13 +22,14 @@ mod wire;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Log, Result, Str, bail};
+use bunraku_base::{Diagnostic, Log, Result, Str, bail, error};
 use bunraku_compiler::StoreReader;
 use bunraku_http::PuppetDb;
 use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
 
+use blocklist::Blocklist;
 pub use command::Command;
 use fleet::Fleet;
 pub use record::{CatalogRecord, exported_row, timestamp_text};
@@ -120,6 +122,36 @@ pub fn is_puppetdb(settings: &Settings) -> bool {
         && settings.get(keys::CONFDIR).join("puppetdb.conf").exists()
 }
 
+/// Fails if our own store would not have or keep what a PuppetDB did under these settings.
+pub fn check_settings(settings: &Settings) -> Result<()> {
+    if is_puppetdb(settings) {
+        return Ok(());
+    }
+    check_no_puppetdb_is_left_behind(settings)?;
+    settings.check_puppetdb_was_read()?;
+    Blocklist::new(settings).and(Ok(()))
+}
+
+/// Without a `puppetdb.conf`, Puppet asks the host `puppetdb`. In a new store of our own,
+/// collectors would find nothing, and a purge would delete what they should manage.
+fn check_no_puppetdb_is_left_behind(settings: &Settings) -> Result<()> {
+    let is_chosen = settings.is_set(keys::STORE_FILE);
+    if is_chosen || !is_unmade(settings) || !settings.were_made_for_puppetdb() {
+        return Ok(());
+    }
+    let file = settings.get(keys::CONFDIR).join("puppetdb.conf");
+    let error = error!(
+        "there is no {}, so Puppet would use the PuppetDB at https://puppetdb:8081, \
+         and Bunraku an empty store in which collectors find nothing",
+        file.display()
+    );
+    Err(error.hint(format!(
+        "to go on with that PuppetDB, name it as server_urls under [main] in that file; \
+         to retire it, run 'bunraku import URL' first; to start empty, set store_file = {}",
+        settings.get(keys::STORE_FILE).display()
+    )))
+}
+
 /// Our own store, even where the server uses an outside PuppetDB. A missing SQLite file is made.
 pub fn open_own(settings: &Settings) -> Result<Arc<dyn Store>> {
     connect_own(settings, IfMissing::Create)
@@ -151,6 +183,7 @@ fn connect(
         );
     }
     if !is_puppetdb(settings) {
+        check_no_puppetdb_is_left_behind(settings)?;
         return connect_own(settings, if_missing);
     }
     let file = settings.get(keys::CONFDIR).join("puppetdb.conf");
@@ -164,6 +197,7 @@ fn connect_own(settings: &Settings, if_missing: IfMissing) -> Result<Arc<dyn Sto
         has_resources: settings.get(keys::STORECONFIGS),
         silence: settings.get(keys::NODE_SILENCE),
         producer: settings.get(keys::CERTNAME),
+        blocklist: Blocklist::new(settings)?,
     };
     Ok(Arc::new(match settings.get(keys::STORE_URL) {
         Some(url) => {

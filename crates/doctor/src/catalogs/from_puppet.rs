@@ -22,6 +22,8 @@ pub(super) struct PuppetCatalogs<'a> {
     store: Option<Arc<dyn Store>>,
     /// Why the server is not asked again.
     refusal: OnceLock<Diagnostic>,
+    /// The first failure of a query to PuppetDB.
+    query_fault: OnceLock<Diagnostic>,
 }
 
 pub(super) struct PuppetCatalog {
@@ -92,6 +94,7 @@ impl<'a> PuppetCatalogs<'a> {
             client,
             store,
             refusal: OnceLock::new(),
+            query_fault: OnceLock::new(),
         }
     }
 
@@ -105,7 +108,15 @@ impl<'a> PuppetCatalogs<'a> {
         }
         let of_node = Value::from_iter(["=", "certname", &node.name]);
         let query = Value::from_iter(["from".into(), "resources".into(), of_node]);
-        let rows = self.store.as_ref()?.query(&query).ok()?;
+        let rows = self.store.as_ref()?.query(&query);
+        let rows = match rows {
+            Ok(rows) => rows,
+            Err(fault) => {
+                let subject = format!("PuppetDB gave no catalog of {} to compare with", node.name);
+                self.query_fault.get_or_init(|| fault.context(subject));
+                return None;
+            }
+        };
         let theirs = PuppetCatalog {
             resources: as_in_puppetdb(rows.as_slice()),
             origin: Origin::PuppetDb,
@@ -152,10 +163,39 @@ impl<'a> PuppetCatalogs<'a> {
         })
     }
 
+    pub fn query_fault(&self) -> Option<&Diagnostic> {
+        self.query_fault.get()
+    }
+
     pub fn advice(&self) -> Option<String> {
         let refusal = self.refusal.get()?.message();
         Some(format!(
             "Puppet Server gave no catalog to compare with: {refusal}"
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bunraku_settings::Section;
+
+    use super::*;
+
+    #[test]
+    fn a_query_that_fails_is_not_taken_for_a_node_without_a_catalog() {
+        let folder = tempfile::TempDir::new().unwrap();
+        let mut settings = Settings::new("doctor", Section::Server);
+        for key in [keys::CONFDIR, keys::SSLDIR, keys::VARDIR] {
+            settings.set(key, folder.path().to_str().unwrap());
+        }
+        settings.set(keys::CERTNAME, "localhost");
+        // Without storeconfigs it refuses the query, and without a certificate no server is asked.
+        let store = bunraku_store::open_own(&settings).unwrap();
+        let log = crate::unread_log();
+        let catalogs = PuppetCatalogs::new(&settings, &*log, Some(store));
+        let node = Node::local("web", Hash::default());
+        assert!(catalogs.catalog(&node, "production").is_none());
+        let fault = catalogs.query_fault().unwrap();
+        assert!(fault.message().contains("no catalog of web"));
     }
 }

@@ -88,6 +88,9 @@ pub(crate) fn check(settings: &Settings, doctor: &Doctor<'_>, verdict: &Verdict)
         nodes.sort();
         check.unsafe_since(format_args!("{fault}; on {}", some_of(&nodes)), KEEP_PUPPET);
     }
+    if let Some(fault) = comparison.from_puppet.query_fault() {
+        check.failed(fault, "mend PuppetDB, and try again");
+    }
     if let Some(advice) = comparison.from_puppet.advice() {
         check.advise(
             advice,

@@ -49,10 +49,8 @@ impl Rules {
     }
 }
 
-/// PuppetDB's `conf.d` is beside the `confdir`, in upstream's layout as in Debian's.
 fn inherited_names(settings: &Settings) -> Result<Vec<String>> {
-    let confdir = settings.get(keys::CONFDIR);
-    let folder = confdir.parent().unwrap_or(&confdir).join("puppetdb/conf.d");
+    let folder = settings.puppetdb_folder();
     let entries = match folder.read_dir() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.map_err(|cause| Diagnostic::io("read", &folder, &cause))?,

@@ -263,7 +263,11 @@ pub(super) async fn converse(
         answer_requests(&front, &mut stream, &connection, stopping).await;
         return linger(&mut stream).await;
     }
-    let acceptor = TlsAcceptor::from(connection.credentials.tls.config.clone());
+    let config = match connection.service {
+        Service::Routes(Api::Puppet) => &connection.credentials.tls.for_agents,
+        _ => &connection.credentials.tls.for_others,
+    };
+    let acceptor = TlsAcceptor::from(config.clone());
     let handshake = timeout(HANDSHAKE_LIMIT, acceptor.accept(stream).into_fallible());
     let handshake = tokio::select! {
         ended = handshake => ended,

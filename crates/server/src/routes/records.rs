@@ -1,7 +1,6 @@
 //! What nodes tell the server: facts, reports, and that their agent is disabled.
 
 use bunraku_base::error;
-use bunraku_settings::keys;
 use bunraku_store::Command;
 use bunraku_value::{Hash, Value};
 
@@ -44,7 +43,8 @@ fn report(server: &Server, request: &Request) -> Outcome {
         return Err(Failure::bad(error!("the report has no valid 'time'")));
     }
     reports::take(server, name, &report)?;
-    let mut response = Response::json(&server.settings.get(keys::REPORTS).into_iter().collect())?;
+    let processors = reports::processors(&server.settings);
+    let mut response = Response::json(&processors.into_iter().collect())?;
     // A PuppetDB has no place for this.
     if !server.store.is_puppetdb() {
         response

@@ -43,6 +43,7 @@ pub(crate) struct Options {
     pub silence: Duration,
     /// The name of this server.
     pub producer: Str,
+    pub blocklist: crate::Blocklist,
 }
 
 impl Database {

@@ -20,6 +20,7 @@ fn options() -> sql::Options {
         has_resources: true,
         silence: Duration::from_secs(5400),
         producer: "server".into(),
+        blocklist: Default::default(),
     }
 }
 

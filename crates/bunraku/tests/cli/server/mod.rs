@@ -12,6 +12,7 @@ mod load;
 mod plans;
 mod safety;
 mod stores;
+mod takeover;
 
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -56,6 +57,10 @@ fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Gives the server's process, and the port that it chose.
 fn launch(sandbox: &Sandbox) -> (Child, u16) {
+    launch_with(sandbox, &[])
+}
+
+fn launch_with(sandbox: &Sandbox, variables: &[(&str, &str)]) -> (Child, u16) {
     let usual = sandbox.command(&["server"]);
     // The load test is worth most on a release build.
     let program = std::env::var_os("BUNRAKU_TEST_SERVER").unwrap_or(usual.get_program().into());
@@ -65,6 +70,7 @@ fn launch(sandbox: &Sandbox) -> (Child, u16) {
         .current_dir(sandbox.path(""))
         .env("no_proxy", "*")
         .env("BUNRAKU_NO_CLOUD_FACTS", "1")
+        .envs(variables.iter().copied())
         .stderr(log)
         .spawn()
         .unwrap();

@@ -61,7 +61,7 @@ impl OwnStore for Database {
     fn submit(&self, commands: &[Command]) -> Result<()> {
         let carry_out = |writer: &mut Writer<'_>| {
             for command in commands {
-                writer.carry_out(command)?;
+                writer.carry_out(&*self.options.blocklist.applied_to(command)?)?;
             }
             Ok(())
         };
