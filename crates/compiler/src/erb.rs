@@ -13,7 +13,7 @@ use bunraku_value::{Hash, Value};
 
 use crate::function::Function;
 use crate::profile::Work;
-use crate::ruby::BackendVisit;
+use crate::ruby::{BackendVisit, FileQuestion};
 use crate::template::LABEL_LIMIT;
 use crate::unwind::Carrier;
 use crate::{Compiler, Flow, PluginKind};
@@ -99,6 +99,8 @@ pub(crate) struct ErbHost<'c> {
     carrier: Carrier,
     /// Set if it is a Hiera backend.
     visit: Option<&'c BackendVisit<'c>>,
+    /// What the code has asked about files, in order.
+    pub file_questions: Vec<FileQuestion>,
 }
 
 impl<'c> ErbHost<'c> {
@@ -107,6 +109,7 @@ impl<'c> ErbHost<'c> {
             compiler,
             carrier: Carrier::default(),
             visit,
+            file_questions: Vec::new(),
         }
     }
 }
@@ -117,11 +120,24 @@ impl Host for ErbHost<'_> {
     }
 
     fn test_file(&mut self, method: &str, path: &str) -> Option<bool> {
-        self.compiler.test_file(method, Path::new(path))
+        let answer = self
+            .compiler
+            .test_file(self.visit, method, Path::new(path))?;
+        self.file_questions.push(FileQuestion::Test {
+            method: method.into(),
+            path: path.into(),
+            answer,
+        });
+        Some(answer)
     }
 
     fn file_data(&mut self, path: &Str) -> Option<Value> {
-        self.compiler.file_data(self.visit?, path)
+        let data = self.compiler.file_data(self.visit?, path)?;
+        self.file_questions.push(FileQuestion::Data {
+            path: path.clone(),
+            answer: data.clone(),
+        });
+        Some(data)
     }
 
     fn instance_variable(&mut self, name: &str) -> Value {

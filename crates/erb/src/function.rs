@@ -3,7 +3,7 @@
 use bunraku_value::{Hash, Value};
 
 use crate::ast::Program;
-use crate::interpreter::{Entry, run_function};
+use crate::interpreter::{Entry, Grounds, run_function};
 use crate::objects::{Object, is_data};
 use crate::{Doubt, Host, parse};
 
@@ -11,7 +11,8 @@ use crate::{Doubt, Host, parse};
 #[derive(Debug, PartialEq)]
 pub enum Answer {
     Found(Value),
-    NotFound,
+    /// With its grounds, if it had a key and used nothing that the cache holds.
+    NotFound(Option<Grounds>),
     /// The answer is this value once it is interpolated, and goes into the cache under these keys.
     ToInterpolate {
         value: Value,
@@ -64,16 +65,22 @@ impl Function {
         value_of(&self.0, Entry::Method(method), arguments.to_vec(), host)
     }
 
-    /// Runs a method with a lookup context after `arguments`. Gives the context's new cache too.
+    /// Runs a backend's method, with the key if it takes one. Gives the context's new cache too.
     pub fn ask(
         &self,
         method: &str,
-        arguments: &[Value],
+        key: Option<Value>,
+        options: Hash,
         cache: Hash,
         host: &mut dyn Host,
     ) -> Result<(Answer, Hash), Doubt> {
-        let arguments = [arguments, &[Object::LookupContext.into()]].concat();
-        run_function(&self.0, Entry::Method(method), arguments, cache, host)
+        let entry = match key {
+            Some(_) => Entry::MethodForKey(method),
+            None => Entry::Method(method),
+        };
+        let mut arguments = Vec::from_iter(key);
+        arguments.extend([options.into(), Object::LookupContext.into()]);
+        run_function(&self.0, entry, arguments, cache, host)
     }
 }
 

@@ -25,6 +25,7 @@ use bunraku_base::{Result, Str};
 use bunraku_value::{Hash, Value};
 
 pub use function::{Answer, Function, LegacyFunction};
+pub use interpreter::Grounds;
 
 /// What a template can ask of the compile.
 pub trait Host {

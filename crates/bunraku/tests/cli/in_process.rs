@@ -212,3 +212,61 @@ fn a_backend_takes_its_cache_along_when_it_goes_over_to_ruby() {
         );
     }
 }
+
+#[test]
+fn a_miss_stands_for_another_key_only_if_the_backend_would_miss_that_too() {
+    // Each finds `b` after it has missed `a`, but the last, which finds nothing.
+    let table = [
+        ("return data[key] if data.key?(key)", "[0, 2]"),
+        ("v = data[key]\nreturn v if v", "[0, 2]"),
+        ("return has(data, key) if has(data, key)", "[0, 2]"),
+        ("return 3 if key == 'b'", "[0, 3]"),
+        ("return 3 if 'b' == key", "[0, 3]"),
+        ("return 3 if ['b'].include?(key)", "[0, 3]"),
+        ("return 3 if 'bc'.include?(key)", "[0, 3]"),
+        ("k = key\nreturn data[k] if data[k]", "[0, 2]"),
+        ("return 3 if String(key) == 'b'", "[0, 3]"),
+        ("return 3 if rest(key) == ['b']", "[0, 3]"),
+        (
+            "return 3 if same('b', key) || same(key, key.upcase)",
+            "[0, 3]",
+        ),
+        ("return 3 if data.any? { |k, _| k == key }", "[0, 3]"),
+        ("case key\nwhen 'b' then return 3\nend", "[0, 3]"),
+        (
+            "n = context.cache(0, (context.cached_value(0) || 0) + 1)\nreturn n if n == 3",
+            "[0, 3]",
+        ),
+        ("return 3 if context.cache_has_key(key)", "[0, 0]"),
+    ];
+    for (finding, expected) in table {
+        let code = format!(
+            "require 'yaml'
+             Puppet::Functions.create_function(:f) do
+               def f(key, options, context)
+                 path = options['path']
+                 data = context.cached_file_data(path) {{ |text| YAML.safe_load(text) }}
+                 {finding}
+                 context.not_found
+               end
+               def has(data, key); data[key]; end
+               def rest(*all); all; end
+               def same(one, other); one == other; end
+             end"
+        );
+        let files = [
+            ("modules/m/lib/puppet/functions/f.rb", code.as_str()),
+            (
+                "etc/hiera.yaml",
+                "version: 5\nhierarchy: [{name: a, lookup_key: f, path: x}]",
+            ),
+            ("etc/data/x", "b: 2"),
+        ];
+        let expression = "['a', 'b'].map |$key| { lookup($key, undef, undef, 0) }";
+        assert_eq!(
+            evaluate(expression, &files),
+            (expected.into(), IN_PROCESS),
+            "{finding}"
+        );
+    }
+}

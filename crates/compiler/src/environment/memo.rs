@@ -32,6 +32,10 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.0.read().len()
     }
 
+    pub fn clear(&self) {
+        self.0.write().clear();
+    }
+
     pub fn replace(&self, key: K, value: V) {
         self.0.write().insert(key, value);
     }

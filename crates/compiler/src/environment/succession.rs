@@ -1,24 +1,36 @@
 //! A server's environment after a change: a new snapshot, with what the old one has that still holds.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_base::{Result, Str, error};
 use bunraku_settings::keys;
 use bunraku_syntax::ast::Template;
-use bunraku_system::{Kept, Release, Watch};
+use bunraku_system::{Kept, Presence, Release, Watch};
 use bunraku_value::Value;
 
 use super::{Environment, EnvironmentOptions, Memo, Unit};
 use crate::erb::ErbFile;
 
 /// What was parsed, each with its text, so that any snapshot of the folder can use it.
-#[derive(Default)]
 pub(crate) struct Heritage {
     /// By namespace and path.
     pub units: Memo<Str, Arc<Unit>>,
     /// Large files that functions load.
     pub data_files: Memo<Str, (Str, Value)>,
+    /// Of the paths that Hiera backends ask about.
+    presences: Kept<Presence>,
+}
+
+impl Default for Heritage {
+    fn default() -> Self {
+        Self {
+            units: Memo::default(),
+            data_files: Memo::default(),
+            presences: Kept::new(&Watch::new(Release::default())),
+        }
+    }
 }
 
 /// These are no part of a snapshot: a server checks each when it is used.
@@ -55,6 +67,18 @@ impl Environment {
     /// Whether each compile must be as that of a new process.
     pub fn follows_code(&self) -> bool {
         self.options.is_served && self.timeout().is_ok_and(|time| time.is_zero())
+    }
+
+    /// What is at `path` now. A server asks about the same paths in every compile, and the kernel
+    /// can tell it sooner that nothing has changed.
+    pub(crate) fn presence_of_data(&self, path: &Path) -> Presence {
+        match path.to_str() {
+            Some(text) if self.options.is_served => {
+                let presences = &self.heritage.presences;
+                presences.get(text, |watch| watch.presence(path))
+            }
+            _ => Presence::of(path),
+        }
     }
 
     /// Whether its folder still leads to the release that it reads.

@@ -13,6 +13,7 @@ use bunraku_ruby::protocol::{BackendAnswers, BackendPlace, BackendReply, FromRub
 use bunraku_value::{Hash, Value};
 
 use super::in_process::Reason;
+use super::misses::Miss;
 use super::{BackendVisit, RubyFunction};
 use crate::function::Signature;
 use crate::reuse::Trace;
@@ -25,6 +26,8 @@ pub(super) struct Backends {
     pub caches: Map<u64, Hash>,
     /// What each function has made of each file, for calls in this process.
     pub files: Map<(Str, Str), Value>,
+    /// For a context, its backend's last miss that holds for other keys too.
+    pub misses: Map<u64, Arc<Miss>>,
     /// The functions that have gone over to Ruby.
     in_ruby: Map<Str, Reason>,
     /// The lookup contexts that Ruby has been told of.

@@ -17,6 +17,7 @@ use bunraku_value::{Hash, Value};
 
 use super::RubyFunction;
 use super::backends::{key_of, place_of};
+use super::misses::SharedMisses;
 use crate::environment::Memo;
 use crate::erb::ErbHost;
 use crate::reuse::fresh_copy;
@@ -32,6 +33,7 @@ pub(super) struct InProcess {
     parsed_as_legacy: OnceLock<Result<LegacyFunction, String>>,
     /// What it has made of each file. Nothing where only Ruby can hold that.
     files: Memo<Str, (Stamp, Option<Value>)>,
+    pub misses: SharedMisses,
 }
 
 /// One call of a backend, at one location.
@@ -116,11 +118,21 @@ impl Compiler {
         if self.environment.results_of(&visit.function.name).is_some() {
             return Err("pure_functions names it".into());
         }
-        let mut arguments = Vec::from_iter(key_of(visit.query));
-        arguments.push(visit.context.options().clone().into());
-        let host = &mut ErbHost::new(self, Some(visit));
-        let result = parsed.ask(method, &arguments, visit.cache.clone(), host);
-        result.map_err(|doubt| doubt.to_string().into())
+        let cache = visit.cache.clone();
+        if self.is_known_miss(visit) {
+            return Ok((Answer::NotFound(None), cache));
+        }
+        let options = visit.context.options().clone();
+        let mut host = ErbHost::new(self, Some(visit));
+        let result = parsed.ask(method, key_of(visit.query), options, cache, &mut host);
+        let questions = host.file_questions;
+        let (mut answer, cache) = result.map_err(|doubt| doubt.to_string())?;
+        if let Answer::NotFound(grounds) = &mut answer
+            && let Some(grounds) = grounds.take()
+        {
+            self.keep_miss(visit, grounds, questions);
+        }
+        Ok((answer, cache))
     }
 
     /// Does what the call has left to do. Gives `None` for `not_found`.
@@ -130,7 +142,7 @@ impl Compiler {
         context: &Context,
     ) -> Flow<Option<Value>> {
         let value = match answer {
-            Answer::NotFound => return Ok(None),
+            Answer::NotFound(_) => return Ok(None),
             Answer::Found(value) => value,
             Answer::ToInterpolate { value, cache_keys } => {
                 let value = self.with_hiera(|hiera, host| hiera.interpolate(host, &value))?;
@@ -145,7 +157,12 @@ impl Compiler {
     }
 
     /// `File.exist?` or its like. Nothing if Ruby must say.
-    pub(crate) fn test_file(&mut self, method: &str, path: &Path) -> Option<bool> {
+    pub(crate) fn test_file(
+        &mut self,
+        visit: Option<&BackendVisit<'_>>,
+        method: &str,
+        path: &Path,
+    ) -> Option<bool> {
         if method == "exists?" && !self.ruby.has_file_exists {
             let answer = self.ask_ruby(format_args!("File"), None, Request::HasFileExists);
             self.ruby.has_file_exists = answer.ok()?;
@@ -154,7 +171,11 @@ impl Compiler {
         if !path.is_absolute() {
             return None;
         }
-        let presence = Presence::of(path);
+        let presence = match visit {
+            Some(_) => self.environment.presence_of_data(path),
+            // It may be a file that changes all the time, and would keep every watch busy.
+            None => Presence::of(path),
+        };
         self.note_outside_work();
         match method {
             "exist?" => Some(presence.exists()),

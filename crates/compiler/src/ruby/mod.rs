@@ -11,6 +11,7 @@ mod catalog;
 mod functions;
 mod in_process;
 mod loans;
+mod misses;
 mod pool;
 mod questions;
 mod templates;
@@ -30,6 +31,7 @@ use bunraku_ruby::protocol::FromRuby;
 pub(crate) use functions::RubyFunction;
 pub(crate) use in_process::BackendVisit;
 pub(crate) use loans::identity;
+pub(crate) use misses::FileQuestion;
 pub(crate) use pool::HostPool;
 pub(crate) use type_cache::TypeCache;
 

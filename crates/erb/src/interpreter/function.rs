@@ -8,7 +8,7 @@ use bunraku_base::Str;
 use bunraku_value::{Hash, Value};
 
 use super::scope::is_passable;
-use super::{Flow, Interpreter, Stop, unsure};
+use super::{Flow, Grounds, Interpreter, Stop, unsure};
 use crate::ast::{Block, Node, Program, Variable};
 use crate::methods::Message;
 use crate::objects::is_ordinary;
@@ -23,12 +23,23 @@ pub(crate) struct FunctionState {
     awaiting: usize,
     /// The backend's answer, once it has asked for an interpolation.
     pending: Option<Answer>,
+    /// Nothing once the call has read or written anything in the cache.
+    pub grounds: Option<Grounds>,
+}
+
+impl FunctionState {
+    /// Whether `cache_has_key` would say no.
+    pub fn lacks(&self, key: &Value) -> bool {
+        self.pending.is_none() && !self.cache.contains_key(key)
+    }
 }
 
 /// Where a function's code starts.
 #[derive(Clone, Copy)]
 pub(crate) enum Entry<'a> {
     Method(&'a str),
+    /// That of a backend, whose first argument is a key.
+    MethodForKey(&'a str),
     /// The block of `newfunction`, which the parser makes a method without a name.
     LegacyBlock,
 }
@@ -42,9 +53,10 @@ pub(crate) fn run_function(
     host: &mut dyn Host,
 ) -> Result<(Answer, Hash), Doubt> {
     let (method, is_legacy) = match entry {
-        Entry::Method(name) => (name, false),
+        Entry::Method(name) | Entry::MethodForKey(name) => (name, false),
         Entry::LegacyBlock => ("", true),
     };
+    let key_place = matches!(entry, Entry::MethodForKey(_)).then_some(0);
     let mut interpreter = Interpreter::new(program, None, host);
     interpreter.defined.extend(&program.methods);
     interpreter.function = Some(FunctionState {
@@ -52,9 +64,13 @@ pub(crate) fn run_function(
         is_legacy,
         awaiting: 0,
         pending: None,
+        grounds: key_place.map(|_| Grounds {
+            uncached: Vec::new(),
+            lacking_key: Some(Vec::new()),
+        }),
     });
     let result = match program.methods.iter().rfind(|own| own.name == method) {
-        Some(method) => interpreter.call_own(method, arguments),
+        Some(method) => interpreter.call_own(method, arguments, key_place),
         None => unsure(format!("it has no method '{method}'")),
     };
     let reason = match (result, interpreter.function) {
@@ -69,7 +85,9 @@ pub(crate) fn run_function(
         (Ok(value), Some(state)) if is_passable(&value) => {
             return Ok((Answer::Found(value), state.cache));
         }
-        (Err(Stop::NotFound), Some(state)) => return Ok((Answer::NotFound, state.cache)),
+        (Err(Stop::NotFound), Some(state)) => {
+            return Ok((Answer::NotFound(state.grounds), state.cache));
+        }
         (Err(Stop::Unsure(reason)), _) => reason,
         (Err(Stop::Failed(_)), _) => "it raises an error".into(),
         _ => "it gives a Ruby object".into(),
@@ -119,6 +137,13 @@ impl Interpreter<'_> {
             return unsure("it has a lookup context");
         };
         let is_data = |value: &Value| is_ordinary(value) && is_passable(value);
+        match (message.name, message.arguments, &mut state.grounds) {
+            ("cache_has_key", [key], Some(grounds)) if !state.cache.contains_key(key) => {
+                grounds.uncached.push(key.clone());
+            }
+            ("cache_has_key" | "cached_value" | "cache", ..) => state.grounds = None,
+            _ => {}
+        }
         Ok(match (message.name, message.arguments, message.block) {
             ("cache", [key, _], None)
                 if let Some(Answer::ToInterpolate { cache_keys, .. }) = &mut state.pending
@@ -154,7 +179,7 @@ impl Interpreter<'_> {
     /// The block's value is kept for other compiles, so it may depend on the file alone.
     fn file_data(&mut self, path: &Str, block: Option<&Block>) -> Flow {
         let mut captures = block.iter().flat_map(|block| &block.captures);
-        if captures.any(|&slot| self.locals[slot].value.as_str() != Some(path)) {
+        if captures.any(|&slot| self.slot(Variable::Local(slot)).value.as_str() != Some(path)) {
             return unsure("what it makes of a file depends on more than the file");
         }
         match self.host.file_data(path) {

@@ -2,9 +2,10 @@
 //!
 //! This file has expressions, variables and blocks. `mutation` has the methods that change an
 //! object in place, `scope` has what a template asks of the compile, and `function` what only a
-//! function or a Hiera backend does.
+//! function or a Hiera backend does. `key` follows what a backend does with its key.
 
 mod function;
+mod key;
 mod mutation;
 mod scope;
 
@@ -16,6 +17,7 @@ use crate::methods::{self, Message};
 use crate::objects::{self, Match, Object};
 use crate::{Doubt, Host, Outcome};
 pub(crate) use function::{Entry, FunctionState, run_function};
+pub use key::Grounds;
 
 const CALL_DEPTH_LIMIT: usize = 500;
 
@@ -52,6 +54,8 @@ struct Slot {
     is_assigned: bool,
     /// It holds a string that nothing else refers to, which may therefore be changed in place.
     is_private: bool,
+    /// It holds the key that a backend was given.
+    is_key: bool,
 }
 
 /// What `$1` reads from.
@@ -175,7 +179,12 @@ pub(crate) fn text_of(value: &Value) -> Flow<Str> {
 impl Interpreter<'_> {
     fn slot(&mut self, variable: Variable) -> &mut Slot {
         match variable {
-            Variable::Local(index) => &mut self.locals[index],
+            Variable::Local(index) => {
+                if self.locals[index].is_key {
+                    self.note_use_of_key();
+                }
+                &mut self.locals[index]
+            }
             Variable::Instance(index) => &mut self.instance_variables[index],
         }
     }
@@ -317,14 +326,20 @@ impl Interpreter<'_> {
     fn evaluate_all(&mut self, nodes: &[Node]) -> Flow<Vec<Value>> {
         let mut values = Vec::with_capacity(nodes.len());
         for node in nodes {
-            match node {
-                Node::Splat(inner) => {
-                    values.extend_from_slice(&methods::to_array(&self.evaluate(inner)?)?)
-                }
-                _ => values.push(self.evaluate(node)?),
-            }
+            self.evaluate_into(&mut values, node)?;
         }
         Ok(values)
+    }
+
+    /// Adds one element or argument, or those that its `*` spreads.
+    fn evaluate_into(&mut self, values: &mut Vec<Value>, node: &Node) -> Flow<()> {
+        match node {
+            Node::Splat(inner) => {
+                values.extend_from_slice(&methods::to_array(&self.evaluate(inner)?)?)
+            }
+            _ => values.push(self.evaluate(node)?),
+        }
+        Ok(())
     }
 
     /// The body of the first `when` that fits.
@@ -351,7 +366,7 @@ impl Interpreter<'_> {
                 *self.slot(*variable) = Slot {
                     value,
                     is_assigned: true,
-                    is_private: false,
+                    ..Slot::default()
                 }
             }
             Target::Several(targets) => self.assign_each(targets, value.as_slice()),
@@ -399,7 +414,15 @@ impl Interpreter<'_> {
         if call.skips_nil && receiver == Some(Value::Undef) {
             return Ok(Value::Undef);
         }
-        let arguments = self.evaluate_all(&call.arguments)?;
+        if let Some(receiver) = &receiver
+            && let Some(result) = self.ask_for_key_in_vain(receiver, call)
+        {
+            return Ok(result);
+        }
+        let (arguments, key_place) = match receiver {
+            Some(_) => (self.evaluate_all(&call.arguments)?, None),
+            None => self.own_arguments(&call.arguments)?,
+        };
         self.line = call.line;
         let message = Message {
             name: &call.name,
@@ -413,17 +436,27 @@ impl Interpreter<'_> {
             }
             (Some(receiver), _) => self.send(&receiver, message),
             (None, Some(method)) if message.block.is_none() && call.is_last => {
-                self.call_own(method, arguments)
+                self.call_own(method, arguments, key_place)
             }
             (None, Some(method)) if message.block.is_none() => {
-                self.awaiting(|this| this.call_own(method, arguments))
+                self.awaiting(|this| this.call_own(method, arguments, key_place))
             }
-            (None, _) => self.call_global(message),
+            (None, _) => {
+                if key_place.is_some() {
+                    self.note_use_of_key();
+                }
+                self.call_global(message)
+            }
         }
     }
 
-    /// Calls a method that the template has defined.
-    fn call_own(&mut self, method: &Method, mut arguments: Vec<Value>) -> Flow {
+    /// Calls a method that the template has defined. A backend's key may be among the arguments.
+    fn call_own(
+        &mut self,
+        method: &Method,
+        mut arguments: Vec<Value>,
+        key_place: Option<usize>,
+    ) -> Flow {
         let count = method.defaults.len();
         let rest = method
             .takes_rest
@@ -454,6 +487,11 @@ impl Interpreter<'_> {
         locals.resize(method.slots, Slot::default());
         if let Some(rest) = rest {
             locals[count].value = rest.into();
+        }
+        match key_place {
+            Some(place) if place < count => locals[place].is_key = true,
+            Some(_) => self.note_use_of_key(),
+            None => {}
         }
         let outer_locals = std::mem::replace(&mut self.locals, locals);
         let outer_match = std::mem::take(&mut self.last_match);

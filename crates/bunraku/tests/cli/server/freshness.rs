@@ -368,3 +368,40 @@ fn a_watched_plugin_may_load_gems() {
     let server = Server::start("", &files);
     assert_eq!(server.node("web").catalog("{}").notes(), ["Minitest"]);
 }
+
+#[test]
+fn a_backend_that_has_missed_a_key_finds_it_once_its_file_has_it() {
+    let backend = "require 'yaml'
+        Puppet::Functions.create_function(:by_name) do
+          def by_name(key, options, context)
+            path = \"#{options['path']}/#{key.sub('::', '/')}.yaml\"
+            context.not_found unless File.exist?(path)
+            data = context.cached_file_data(path) { |text| YAML.safe_load(text) }
+            context.not_found unless data.key?(key)
+            data[key]
+          end
+        end";
+    let hierarchy = "version: 5\nhierarchy: [{name: a, lookup_key: by_name, path: keys}]";
+    let server = Server::start(
+        "",
+        &[
+            (SITE, "notify { lookup('a::b', undef, undef, 'none'): }"),
+            (
+                "environments/production/lib/puppet/functions/by_name.rb",
+                backend,
+            ),
+            ("environments/production/hiera.yaml", hierarchy),
+            ("environments/production/data/keys/other", ""),
+        ],
+    );
+    let node = server.node("web");
+    let path = "environments/production/data/keys/a/b.yaml";
+    for (text, expected) in [("", "none"), ("a::c: one", "none"), ("a::b: two", "two")] {
+        if !text.is_empty() {
+            server.sandbox.write(path, text);
+        }
+        for _ in 0..3 {
+            assert_eq!(node.catalog("{}").notes(), [expected]);
+        }
+    }
+}
