@@ -33,6 +33,10 @@ module Bunraku
         Link.ask('searching', folder == '.' ? '' : folder)
       end
 
+      def searches?(folder)
+        @searched.key?(folder)
+      end
+
       private
 
       # Another thread may be at work while Bunraku is not listening.

@@ -7,6 +7,7 @@ module Bunraku
 
     @loaded = %w[wire failure link loader].to_h { |name| ["bunraku/#{name}", true] }
     @plugin_folders = []
+    @plugin_files = {}
     @system_folders = $LOAD_PATH.dup
 
     class << self
@@ -23,14 +24,21 @@ module Bunraku
         # A watched process is given new folders only for a new release of the same plugins.
         $LOAD_PATH.replace($LOAD_PATH - @plugin_folders) if watch
         @plugin_folders = folders.uniq.select { |folder| File.directory?(folder) && !File.world_writable?(folder) }
+        @plugin_files.clear
         $LOAD_PATH.select! { |folder| File.absolute_path?(folder) }
         $LOAD_PATH.concat(@plugin_folders - $LOAD_PATH)
       end
 
       # The first file of this name, such as `puppet/type/x`, that a module has.
       def plugin_file(feature)
-        watch&.searching(File.dirname(feature))
-        @plugin_folders.lazy.map { |folder| "#{folder}/#{feature}.rb" }.find { |file| File.file?(file) }
+        @plugin_files.fetch(feature) do
+          folder = File.dirname(feature)
+          watch&.searching(folder)
+          file = @plugin_folders.lazy.map { |library| "#{library}/#{feature}.rb" }.find { |path| File.file?(path) }
+          # A new name in a watched folder ends this process, so the answer holds for as long as that runs.
+          @plugin_files[feature] = file if watch&.searches?(folder)
+          file
+        end
       end
 
       # Runs a block that loads a plugin. Ruby is kept from warning of each constant that a file sets again.
