@@ -356,6 +356,21 @@ fn a_reference_in_text_must_be_spelt_as_puppet_finds_it() {
 }
 
 #[test]
+fn no_relationship_names_the_main_class() {
+    for code in [
+        "notify { n: require => Class[main] }",
+        "notify { n: before => 'Class[main]' }",
+        "notify { n: } -> Class[main]",
+    ] {
+        let stderr = compile(code, &[], "").stderr;
+        assert!(
+            stderr.contains("cannot name Class[Main]"),
+            "{code}: {stderr}"
+        );
+    }
+}
+
+#[test]
 fn a_modulepath_leaves_a_linked_environment_from_the_link() {
     let sandbox = Sandbox::new(&[
         ("shared/z/manifests/init.pp", "class z { }"),

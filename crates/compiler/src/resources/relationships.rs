@@ -216,10 +216,20 @@ impl ResourceTable {
             End::Named(reference) => reference,
             End::Collected(id) => return Ok(*id),
         };
-        self.find(reference)?.ok_or_else(|| {
+        self.find_related(reference)?.ok_or_else(|| {
             let phrase = format!("Could not find resource '{reference}' for relationship");
             self.undeclared(reference).phrased(phrase)
         })
+    }
+
+    /// As `find`, but Puppet lets no relationship name the main class.
+    fn find_related(&self, reference: &Reference) -> Result<Option<ResourceId>> {
+        let found = self.find(reference)?;
+        if found == Some(ResourceId::MAIN) {
+            let error = error!("a relationship cannot name Class[Main]");
+            return Err(error.phrased("Could not find resource 'Class[Main]'"));
+        }
+        Ok(found)
     }
 
     fn undeclared(&self, reference: &Reference) -> bunraku_base::Diagnostic {
@@ -267,7 +277,7 @@ impl ResourceTable {
                 let error = error!("a relationship names '{text}', which is not spelt as declared");
                 return Err(error.hint(format!("write '{reference}'")).phrased(phrase));
             }
-            if self.find(&reference)?.is_none() {
+            if self.find_related(&reference)?.is_none() {
                 let phrase = format!("Could not find resource '{reference}' in parameter '{name}'");
                 return Err(self.undeclared(&reference).phrased(phrase));
             }
