@@ -122,6 +122,10 @@ pub(crate) fn shared<T: Opaque>(value: &Value) -> Option<Arc<T>> {
 
 /// A plan's value as plain data, with secrets hidden.
 pub fn to_data(value: &Value) -> Value {
+    value.rebuilt(&part_to_data)
+}
+
+fn part_to_data(value: &Value) -> Value {
     with_stack(|| match value {
         _ if let Some(outcome) = value.as_opaque::<Outcome>() => outcome.to_data().into(),
         _ if let Some(results) = value.as_opaque::<ResultSet>() => results.to_data(),
@@ -132,12 +136,6 @@ pub fn to_data(value: &Value) -> Value {
         Value::Object(error) if value.type_name() == "Error" => {
             to_data(&Failure::from_data(&error.init_hash()).to_data().into())
         }
-        Value::Array(array) => array.iter().map(to_data).collect(),
-        Value::Hash(hash) => hash
-            .iter()
-            .map(|(key, value)| (to_data(key), to_data(value)))
-            .collect::<Hash>()
-            .into(),
         Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
             value.clone()
         }
@@ -148,15 +146,9 @@ pub fn to_data(value: &Value) -> Value {
 
 /// As [`to_data`], with what each `Sensitive` hides.
 pub(crate) fn unwrapped(value: &Value) -> Value {
-    with_stack(|| match value {
+    value.rebuilt(&|part| match part {
         Value::Sensitive(inner) => unwrapped(inner),
-        Value::Array(array) => array.iter().map(unwrapped).collect(),
-        Value::Hash(hash) => hash
-            .iter()
-            .map(|(key, value)| (unwrapped(key), unwrapped(value)))
-            .collect::<Hash>()
-            .into(),
-        other => to_data(other),
+        other => part_to_data(other),
     })
 }
 

@@ -1,7 +1,7 @@
 //! Attribute values: as text, in messages and as report data.
 
 use bunraku_base::{Str, str_format, with_stack};
-use bunraku_value::{Hash, Value};
+use bunraku_value::Value;
 
 pub fn holds_secret(value: &Value) -> bool {
     value.any_part(&Value::is_sensitive)
@@ -38,17 +38,11 @@ pub fn shown(value: &Value) -> String {
 
 /// As data that JSON and YAML can hold, without secrets.
 pub fn plain(value: &Value) -> Value {
-    with_stack(|| match value {
+    value.rebuilt(&|part| match part {
         Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
-            value.clone()
+            part.clone()
         }
         Value::Symbol(name) => name.into(),
-        Value::Array(elements) => elements.iter().map(plain).collect(),
-        Value::Hash(entries) => entries
-            .iter()
-            .map(|(key, value)| (plain(key), plain(value)))
-            .collect::<Hash>()
-            .into(),
         other => other.to_string().into(),
     })
 }

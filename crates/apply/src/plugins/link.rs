@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use bunraku_base::{Diagnostic, Level, Log, Map, Record, Result, Str, with_stack};
+use bunraku_base::{Diagnostic, Level, Log, Map, Record, Result, Str};
 use bunraku_ruby::protocol::{
     DeclaredResource, FromRuby, ResourceSummary, RunQuestion, Step, Topic,
 };
 use bunraku_ruby::{Host, Request};
-use bunraku_value::{Hash, Value};
+use bunraku_value::Value;
 use parking_lot::Mutex;
 
 use super::{ParseType, questions};
@@ -203,15 +203,9 @@ pub fn description(declared: &Declaration, index: Option<usize>) -> DeclaredReso
 
 /// With symbols and references as strings, as in a catalog.
 pub fn as_in_catalog(value: &Value) -> Value {
-    with_stack(|| match value {
+    value.rebuilt(&|part| match part {
         Value::Symbol(name) => name.into(),
-        Value::Type(_) => value.to_s().to_string().into(),
-        Value::Array(elements) => elements.iter().map(as_in_catalog).collect(),
-        Value::Hash(entries) => entries
-            .iter()
-            .map(|(key, value)| (as_in_catalog(key), as_in_catalog(value)))
-            .collect::<Hash>()
-            .into(),
+        Value::Type(_) => part.to_s().to_string().into(),
         other => other.clone(),
     })
 }
