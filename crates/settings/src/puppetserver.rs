@@ -183,8 +183,14 @@ impl Settings {
     /// Whether Puppet, given these settings, would be using a PuppetDB even without a
     /// `puppetdb.conf`. `storeconfigs` alone does not tell, since it also turns on our own store.
     pub fn were_made_for_puppetdb(&self) -> bool {
-        let are_puppets =
-            || self.is_set(keys::STORECONFIGS_BACKEND) || self.puppetserver_folder().is_some();
+        // Puppet needs a certificate to reach it. A server has one in any case.
+        let could_reach_it =
+            || self.section != Section::Server && self.get(keys::HOSTCERT).exists();
+        let are_puppets = || {
+            self.is_set(keys::STORECONFIGS_BACKEND)
+                || self.puppetserver_folder().is_some()
+                || could_reach_it()
+        };
         self.legacy.routes_to_puppetdb || (self.get(keys::STORECONFIGS) && are_puppets())
     }
 

@@ -127,3 +127,17 @@ fn a_report_is_answered_with_the_processors_that_ran() {
     node.ask("PUT report/web", &node.report_body())
         .says(200, r#"["store"]"#);
 }
+
+#[test]
+fn an_apply_that_could_have_reached_a_puppetdb_gets_no_new_store() {
+    let apply = |sandbox: &Sandbox, flags: &str| {
+        sandbox.write("site.pp", "Notify <<| |>>");
+        let line = format!("apply site.pp --storeconfigs --hostcert own.pem {flags}");
+        sandbox.run_line(&line.replace("own.pem", sandbox.path("own.pem").to_str().unwrap()))
+    };
+    let certified = Sandbox::new(&[("own.pem", "")]);
+    apply(&certified, "").says(1, &["https://puppetdb:8081", "set store_file"]);
+    let chosen = certified.path("chosen.db");
+    apply(&certified, &format!("--store_file {}", chosen.display())).ok();
+    apply(&Sandbox::new(&[]), "").ok();
+}
