@@ -162,6 +162,7 @@ impl Compiler {
         self.evaluate_node()?;
         self.declare_classified()?;
         self.evaluate_generators()?;
+        self.scopes.stale.check()?;
         Ok(self.finish(afterwards)?)
     }
 

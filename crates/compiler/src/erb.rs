@@ -182,8 +182,13 @@ impl Host for ErbHost<'_> {
             .shift_remove(name)
     }
 
+    fn is_within_ruby(&self) -> bool {
+        self.compiler.ruby.depth > 0
+    }
+
     fn replace(&mut self, old: &Value, new: &Value) {
-        self.compiler.replace_everywhere(old, new);
+        self.compiler
+            .replace_everywhere(&[(old.clone(), new.clone())]);
     }
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {

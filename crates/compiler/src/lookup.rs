@@ -52,9 +52,15 @@ impl Compiler {
 
     /// The value of the first of `keys` that has one.
     pub(crate) fn look_up_keys(&mut self, keys: &[&str], request: &Request) -> Flow<Option<Found>> {
-        self.timed(Work::Lookup, keys.first().unwrap_or(&""), |this| {
+        let key = keys.first().unwrap_or(&"");
+        let found = self.timed(Work::Lookup, key, |this| {
             this.with_hiera(|hiera, host| hiera.lookup_any(host, keys, request))
-        })
+        })?;
+        if let Some(found) = &found {
+            let stale = &self.scopes.stale;
+            stale.note(format_args!("Hiera's '{key}'"), &found.value);
+        }
+        Ok(found)
     }
 
     /// All the data in which the parameters of this class are looked up, if it is at hand.

@@ -51,6 +51,11 @@ pub trait Host {
     /// Sets a new variable in the calling scope.
     fn assign(&mut self, name: &Str, value: Value) -> Result<()>;
 
+    /// Whether Ruby has called the template, and so may hold objects that [`Host::replace`] misses.
+    fn is_within_ruby(&self) -> bool {
+        false
+    }
+
     /// Makes whatever holds the array or hash `old` hold `new`, as a change in place does.
     fn replace(&mut self, old: &Value, new: &Value);
 

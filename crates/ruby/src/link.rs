@@ -181,6 +181,7 @@ impl Link {
         self.depth -= 1;
         if self.depth == 0 {
             self.refusals.clear();
+            self.handles.end_loans();
             // A compile's process may exit without ending its Ruby.
             self.bytecode.iter_mut().for_each(Bytecode::save);
         }

@@ -31,8 +31,8 @@ module FakeBunraku
     end
   end
 
-  def answer_to(question, arguments)
-    Bunraku::Wire::Message.new('ok', [FakeBunraku.answers.fetch(question).call(*arguments)], true)
+  def ask(question, *arguments)
+    FakeBunraku.answers.fetch(question).call(*arguments)
   end
 
   def log(level, message, _source = nil)

@@ -50,7 +50,7 @@ class LinkTest < HostTest
   def test_a_request_is_served_while_a_question_waits
     assert_equal ['call', 'scope.variable', [0, 'x']], render("scope['x']")
     assert_equal ['ok', ['2', {}]], render('1 + 1')
-    assert_equal ['ok', ['answer', {}]], exchange(['ok', [nil, 'answer']])
+    assert_equal ['ok', ['answer', {}]], exchange(['ok', ['answer', nil]])
   end
 
   def test_an_exception_names_its_place_and_leaves_the_host_alive

@@ -52,9 +52,9 @@ class WireTest < HostTest
     assert_fails(ArgumentError, 'holds itself') { Wire.dump(loop) }
   end
 
-  def test_a_message_knows_whether_it_was_plain
-    assert_equal ['ok', [[1]], true, nil], Wire.load(Marshal.dump(['ok', [1]])).to_a
-    assert_equal ['ok', [Sensitive.new('a')], false, nil], Wire.load(message_with(%w[sensitive a])).to_a
+  def test_a_message_holds_plain_and_rich_values
+    assert_equal ['ok', [[1]], nil], Wire.load(Marshal.dump(['ok', [1]])).to_a
+    assert_equal ['ok', [Sensitive.new('a')], nil], Wire.load(message_with(%w[sensitive a])).to_a
   end
 
   def test_a_rich_value_that_cannot_be_built_is_the_fault_of_its_message_alone
@@ -70,17 +70,22 @@ class WireTest < HostTest
     assert_same object, Bunraku::RichValues.build('ruby', number)
   end
 
-  def test_only_a_changed_loan_is_reported
+  def lent(number, value)
+    Bunraku::Lent.take(value, number => value)
+  end
+
+  def test_loans_are_reported_only_once_one_has_changed
     reports = []
     answer('mutated') do |changes|
-      reports << changes
-      [9]
+      reports << changes.map { |reference, object| [reference.marshal_dump, object] }
+      copies = changes.map(&:last)
+      [copies, copies.each_with_index.to_h { |copy, number| [number, copy] }]
     end
+    Bunraku::Lent.during { lent(1, [:kept]) }
     Bunraku::Lent.during do
-      Bunraku::Lent.take(1, [:kept], plain: true)
-      Bunraku::Lent.take(2, [], plain: true) << 'first'
-      Bunraku::Lent.take(2, [], plain: true) << 'second'
+      lent(2, []) << 'first'
+      lent(2, []) << 'second'
     end
-    assert_equal [{ 2 => %w[first second] }], reports
+    assert_equal [[[['lent', 2], %w[first second]]]], reports
   end
 end

@@ -91,6 +91,24 @@ impl Value {
         }
     }
 
+    /// What tells an array or hash from an equal one. Other values have none.
+    pub fn identity(&self) -> Option<usize> {
+        match self {
+            Self::Array(array) => Some(array.identity()),
+            Self::Hash(hash) => Some(hash.identity()),
+            _ => None,
+        }
+    }
+
+    /// Whether it is an array or hash that no other value refers to.
+    pub fn is_unshared(&self) -> bool {
+        match self {
+            Self::Array(array) => array.is_unshared(),
+            Self::Hash(hash) => hash.is_unshared(),
+            _ => false,
+        }
+    }
+
     /// With new arrays and hashes, of which none stands twice, and with `change` applied to all
     /// that they hold, hash keys included.
     pub fn rebuilt(&self, change: &impl Fn(&Value) -> Value) -> Value {

@@ -17,6 +17,7 @@ mod early_exits;
 mod erb;
 mod eyaml;
 mod facter;
+mod in_place;
 mod in_process;
 mod interfaces;
 mod language;

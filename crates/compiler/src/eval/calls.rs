@@ -19,8 +19,8 @@ impl Compiler {
         let outer = std::mem::replace(&mut self.cursor.call_span, call.focus);
         let result = self.call_member_or_function(call, &arguments, block.as_ref());
         self.cursor.call_span = outer;
-        if !self.ruby.loans.changed_strings.is_empty() {
-            self.follow_changed_strings(call, &arguments);
+        if result.is_ok() && !self.ruby.changes.strings.is_empty() {
+            self.follow_changed_strings(call, &arguments)?;
         }
         result
     }

@@ -95,9 +95,11 @@ impl Compiler {
 
     fn hash(&mut self, entries: &[(Expr, Expr)]) -> Flow<Hash> {
         let mut hash = OrderedMap::with_capacity_and_hasher(entries.len(), Default::default());
+        let mark = self.ruby.changes.count();
         for (key, value) in entries {
             hash.insert(self.evaluate(key)?, self.evaluate(value)?);
         }
+        self.ruby.changes.catch_up(mark, hash.values_mut());
         Ok(hash.into())
     }
 
@@ -116,12 +118,14 @@ impl Compiler {
     /// Evaluates elements or arguments, and spreads those with a `*`.
     pub(crate) fn unfold(&mut self, elements: &[Expr]) -> Flow<Vec<Value>> {
         let mut values = Vec::with_capacity(elements.len());
+        let mark = self.ruby.changes.count();
         for element in elements {
             match self.evaluate(element)? {
                 Value::Array(spread) if is_splat(element) => values.extend(spread.iter().cloned()),
                 value => values.push(value),
             }
         }
+        self.ruby.changes.catch_up(mark, values.iter_mut());
         Ok(values)
     }
 

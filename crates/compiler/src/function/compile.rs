@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Level, Record, Result, Str, names, str_format};
+use bunraku_base::{Diagnostic, Level, Record, Result, Str, bail, names, str_format};
 use bunraku_catalog::Reference;
 use bunraku_hiera::{Found, Hiera, Host, Request};
 use bunraku_syntax::ast::Definition;
@@ -139,18 +139,34 @@ impl Compile<'_> {
         Ok(references)
     }
 
-    /// Declares resources at the place of the call. Gives their references.
+    /// Declares resources from a hash of their attributes by their titles. As in Puppet, they share
+    /// one copy of the `defaults`.
     pub fn declare(
         &mut self,
         type_name: &str,
         form: Form,
-        titles: &[Value],
-        attributes: &Hash,
-    ) -> Flow<Vec<Value>> {
+        resources: &Hash,
+        defaults: &Hash,
+    ) -> Flow<()> {
+        if resources.is_empty() {
+            return Ok(());
+        }
         let place = self.0.cursor.call_location();
-        let parameters = self.0.scopes.parameters_from(attributes, &place)?;
-        self.0
-            .declare_each(type_name, form, titles, parameters, place)
+        let defaults = self.0.scopes.parameters_from(defaults, &place)?;
+        for (titles, attributes) in resources.iter() {
+            let Value::Hash(attributes) = attributes else {
+                bail!(
+                    "the attributes of {type_name} '{titles}' must be a Hash, not {}",
+                    attributes.described()
+                );
+            };
+            let own = self.0.scopes.parameters_from(attributes, &place)?;
+            let parameters = defaults.clone().overlaid(own);
+            let titles = titles.flattened();
+            self.0
+                .declare_each(type_name, form, &titles, parameters, place.clone())?;
+        }
+        Ok(())
     }
 
     /// Makes a virtual resource real, once the code that is running has ended.

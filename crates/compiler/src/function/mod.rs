@@ -121,10 +121,13 @@ impl Compiler {
         arguments: &[Value],
         block: Option<&Block>,
     ) -> Flow<Value> {
+        // Before the call can act on such a text, as a plan's does.
+        self.scopes.stale.check()?;
         let function = self.function(name)?;
         let value = self.timed(Work::Function, name, |this| {
             this.deeper(|this| this.call_found(name, &function, arguments, block))
         })?;
+        self.scopes.stale.check()?;
         Ok(size::checked(value)?)
     }
 

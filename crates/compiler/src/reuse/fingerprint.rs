@@ -1,11 +1,11 @@
 //! Digests that tell values apart wherever a plugin could, and copies that share nothing with their
 //! original.
 
+use std::cell::RefCell;
+
 use bunraku_base::{Map, with_stack};
 use bunraku_value::{Hash, Value};
 use sha2::{Digest, Sha256};
-
-use crate::ruby::identity;
 
 pub(super) type Fingerprint = [u8; 32];
 
@@ -67,7 +67,7 @@ impl Writer {
     }
 
     fn value(&mut self, value: &Value) -> Option<()> {
-        if let Some(identity) = identity(value) {
+        if let Some(identity) = value.identity() {
             if let Some(&place) = self.seen.get(&identity) {
                 self.number(b'*', place as u64);
                 return Some(());
@@ -112,9 +112,23 @@ pub(crate) fn fresh_copy(value: &Value) -> Value {
     copy(value, &mut Map::default())
 }
 
+/// The same, but what a call passes on of its `arguments` stays the caller's own.
+pub(crate) fn fresh_copy_but(value: &Value, arguments: &[Value]) -> Value {
+    let own = RefCell::new(Map::default());
+    let note = |part: &Value| {
+        let entry = part.identity().map(|identity| (identity, part.clone()));
+        own.borrow_mut().extend(entry);
+        false
+    };
+    if value.identity().is_some() {
+        arguments.iter().any(|argument| argument.any_part(&note));
+    }
+    copy(value, &mut own.into_inner())
+}
+
 /// `made` holds the copies so far, so that a part which stands twice is still one.
 fn copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
-    let Some(original) = identity(value) else {
+    let Some(original) = value.identity() else {
         return value.clone();
     };
     if let Some(known) = made.get(&original) {
@@ -123,7 +137,10 @@ fn copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
     let new: Value = with_stack(|| match value {
         Value::Hash(hash) => {
             let mut entries = hash.clone().into_map();
-            for part in entries.values_mut().filter(|part| identity(part).is_some()) {
+            for part in entries
+                .values_mut()
+                .filter(|part| part.identity().is_some())
+            {
                 *part = copy(part, made);
             }
             Hash::from(entries).into()
@@ -172,7 +189,7 @@ mod tests {
         for value in &values {
             let copy = fresh_copy(value);
             assert_eq!(print(&copy), print(value));
-            assert!(identity(value).is_none() || identity(value) != identity(&copy));
+            assert!(value.identity().is_none() || value.identity() != copy.identity());
         }
     }
 }

@@ -19,8 +19,8 @@ use std::sync::Arc;
 use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
-pub(crate) use fingerprint::fresh_copy;
 use fingerprint::{Fingerprint, fingerprint, joined};
+pub(crate) use fingerprint::{fresh_copy, fresh_copy_but};
 pub use results::CallResults;
 use results::Step;
 pub(crate) use trace::Trace;
@@ -128,7 +128,7 @@ impl Compiler {
                 Step::Ask(reading) => reading.into_question(self.scopes.current_id()),
             };
             let answer = self.answer_without_ruby(&question)?;
-            key = joined(&key, &answer_print(&question, &answer)?);
+            key = joined(&key, &answer_print(&answer)?);
         }
     }
 }

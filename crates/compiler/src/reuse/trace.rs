@@ -1,7 +1,7 @@
 //! What a running call asks of the compile.
 
 use bunraku_ruby::Question;
-use bunraku_ruby::protocol::{CompileQuestion, FromRuby, Loan, ScopeQuestion, Topic};
+use bunraku_ruby::protocol::{CompileQuestion, Loan, ScopeQuestion, Topic};
 use bunraku_value::Value;
 
 use super::fingerprint::{Fingerprint, fingerprint, joined};
@@ -96,12 +96,7 @@ impl Trace {
             return;
         }
         let Some(steps) = &mut self.steps else { return };
-        let step = || {
-            Some((
-                Reading::of(question, self.caller)?,
-                answer_print(question, answer?)?,
-            ))
-        };
+        let step = || Some((Reading::of(question, self.caller)?, answer_print(answer?)?));
         match step() {
             Some(step) => steps.push(step),
             None => self.steps = None,
@@ -109,11 +104,7 @@ impl Trace {
     }
 }
 
-pub(super) fn answer_print(question: &Question, answer: &Value) -> Option<Fingerprint> {
-    let answer = match question.topic {
-        // The number of the loan differs from one compile to the next.
-        Topic::Scope(_, ScopeQuestion::Variable(_)) => Loan::from_ruby(answer)?.value,
-        _ => answer.clone(),
-    };
-    Some(fingerprint(&[answer])?.0)
+pub(super) fn answer_print(answer: &Value) -> Option<Fingerprint> {
+    let answer = answer.as_opaque().map_or(answer, |Loan(value)| value);
+    Some(fingerprint(std::slice::from_ref(answer))?.0)
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use bunraku_base::{DiagnosticKind, Result, Source, Str, bail, error};
 use bunraku_ruby::Request;
-use bunraku_ruby::protocol::{Dispatch, FromRuby, FunctionDescription, Lambda, PluginFile};
+use bunraku_ruby::protocol::{Dispatch, FromRuby, FunctionDescription, Lambda, Loan, PluginFile};
 use bunraku_syntax::ast::DefinitionKind;
 use bunraku_value::{Type, Value};
 
@@ -258,13 +258,10 @@ impl Compiler {
             return self.ask_function(function, request);
         }
         let lambda_id = self.ruby.lambdas.len();
-        let loans = arguments
-            .iter()
-            .map(|argument| self.ruby.loans.lend(argument.clone()));
         let request = Request::CallFunction {
             function: function.plugin_file(),
             dispatch,
-            arguments: loans.collect(),
+            arguments: arguments.iter().cloned().map(Loan).collect(),
             scope,
             lambda: block.map(|block| lambda_for_ruby(lambda_id, block)),
         };

@@ -20,7 +20,7 @@ use super::backends::{key_of, place_of};
 use super::misses::SharedMisses;
 use crate::environment::Memo;
 use crate::erb::ErbHost;
-use crate::reuse::fresh_copy;
+use crate::reuse::{fresh_copy, fresh_copy_but};
 use crate::{Compiler, Flow};
 
 /// Why Ruby must make a call.
@@ -103,7 +103,8 @@ impl Compiler {
             let (parsed, method) = self.method_in_process(function, dispatch)?;
             parsed.call(method, arguments, &mut ErbHost::new(self, None))
         };
-        Ok(fresh_copy(&result.map_err(|doubt| doubt.to_string())?))
+        let result = result.map_err(|doubt| doubt.to_string())?;
+        Ok(fresh_copy_but(&result, arguments))
     }
 
     /// The backend's answer, and the context's new cache.

@@ -1,133 +1,139 @@
-//! Ruby can change an array or hash in place, and in Puppet every variable and attribute that
-//! holds it sees that. Our values never change, so each one is only lent to Ruby: when Ruby reports
-//! a change, the new value replaces the old one wherever that is held. A string has no identity,
-//! so only the variable that it came from is known to hold it.
+//! Ruby can change a value in place, and in Puppet every variable and attribute that holds it sees
+//! that. Our values never change, so each one is only lent to Ruby: when Ruby reports a change to
+//! an array or hash, the new value replaces the old one wherever that is held.
+//!
+//! A string has no identity, so only the variable that it came from is known to hold it. Any other
+//! use of its old text is an error.
 
-use bunraku_base::{Location, Map, error, with_stack};
-use bunraku_ruby::protocol::Loan;
+use bunraku_base::{Map, Result, with_stack};
 use bunraku_syntax::ast::{Call, ExprKind};
 use bunraku_value::Value;
 
 use crate::Compiler;
+use crate::scope::StaleText;
 
-/// The arrays and hashes that the running requests may change.
+/// What Ruby has changed in place.
 #[derive(Default)]
-pub(crate) struct Loans {
-    /// By their identity, which no other collection can get while they are held here.
-    lent: Map<usize, Value>,
-    /// How many requests are running, one inside the other.
-    depth: usize,
+pub(crate) struct Changes {
+    /// In the order in which they were made.
+    replacements: Vec<Replacement>,
     /// The old and the new text of the strings that the running call has changed.
-    pub changed_strings: Vec<(Value, Value)>,
+    pub strings: Vec<(Value, Value)>,
 }
 
-impl Loans {
-    pub fn lend(&mut self, value: Value) -> Loan {
-        let number = identity(&value);
-        if let Some(number) = number {
-            self.lent.insert(number, value.clone());
+impl Changes {
+    /// A mark for [`Changes::catch_up`].
+    pub fn count(&self) -> usize {
+        self.replacements.len()
+    }
+
+    /// For values that were evaluated since `mark`, and that no variable or attribute holds yet.
+    pub fn catch_up<'v>(&mut self, mark: usize, values: impl Iterator<Item = &'v mut Value>) {
+        if mark == self.count() {
+            return;
         }
-        Loan { number, value }
-    }
-
-    pub fn begin_request(&mut self) {
-        self.depth += 1;
-    }
-
-    /// All loans end with the outermost request.
-    pub fn end_request(&mut self) {
-        self.depth -= 1;
-        if self.depth == 0 {
-            self.lent.clear();
+        for value in values {
+            for replacement in &mut self.replacements[mark..] {
+                replacement.apply(value);
+            }
         }
     }
 }
 
-/// What tells an array or hash from an equal one. Other values have none.
-pub(crate) fn identity(value: &Value) -> Option<usize> {
-    match value {
-        Value::Array(array) => Some(array.identity()),
-        Value::Hash(hash) => Some(hash.identity()),
-        _ => None,
-    }
-}
+/// Old and new values, by the identity of the old, which no other can get while it is held here.
+struct Replacement(Map<usize, (Value, Value)>);
 
-/// `value` with the collection `old` replaced, if it holds that.
-fn replaced(value: &Value, old: usize, new: &Value) -> Option<Value> {
-    if identity(value) == Some(old) {
-        return Some(new.clone());
-    }
-    let or_same = |part: &Value| replaced(part, old, new).unwrap_or_else(|| part.clone());
-    with_stack(|| match value {
-        _ if !value.any_part(&|part| identity(part) == Some(old)) => None,
-        Value::Array(array) => Some(array.iter().map(or_same).collect()),
-        Value::Hash(hash) => {
-            let entries = hash.iter().map(|(key, part)| (key.clone(), or_same(part)));
-            Some(Value::Hash(entries.collect()))
+impl Replacement {
+    fn apply(&mut self, value: &mut Value) {
+        if value.any_part(&|part| self.of(part).is_some()) {
+            *value = self.replaced(value);
         }
-        _ => None,
-    })
+    }
+
+    fn of(&self, old: &Value) -> Option<&Value> {
+        self.0.get(&old.identity()?).map(|(_, new)| new)
+    }
+
+    /// What holds an old value is made anew only once, so that its holders still share it.
+    fn replaced(&mut self, old: &Value) -> Value {
+        if let Some(new) = self.of(old) {
+            return new.clone();
+        }
+        let mut renewed = |part: &Value| {
+            let mut part = part.clone();
+            with_stack(|| self.apply(&mut part));
+            part
+        };
+        let new = match old {
+            Value::Array(array) => array.iter().map(renewed).collect(),
+            Value::Hash(hash) => {
+                let entries = hash.iter().map(|(key, part)| (key.clone(), renewed(part)));
+                Value::Hash(entries.collect())
+            }
+            Value::Sensitive(hidden) => Value::sensitive(renewed(hidden)),
+            other => other.clone(),
+        };
+        if let Some(identity) = old.identity() {
+            self.0.insert(identity, (old.clone(), new.clone()));
+        }
+        new
+    }
 }
 
 impl Compiler {
-    /// Puts `new` in the place of the collection `old`, in every variable and attribute.
-    pub(crate) fn replace_everywhere(&mut self, old: &Value, new: &Value) {
-        let Some(target) = identity(old) else { return };
+    /// Puts each new array or hash in the place of its old one, in every variable and attribute.
+    pub(crate) fn replace_everywhere(&mut self, changes: &[(Value, Value)]) {
+        // One that had no old value is held here too, so that it counts as shared when it is lent.
+        let by_identity = |(old, new): &(Value, Value)| {
+            let identity = old.identity().or(new.identity())?;
+            Some((identity, (old.clone(), new.clone())))
+        };
+        let mut replacement = Replacement(changes.iter().filter_map(by_identity).collect());
         for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
-            if let Some(changed) = replaced(value, target, new) {
-                *value = changed;
-            }
+            replacement.apply(value);
         }
+        self.ruby.changes.replacements.push(replacement);
     }
 
     /// After a call in which Ruby has changed strings in place.
-    pub(crate) fn follow_changed_strings(&mut self, call: &Call, arguments: &[Value]) {
-        for (old, new) in std::mem::take(&mut self.ruby.loans.changed_strings) {
+    pub(crate) fn follow_changed_strings(
+        &mut self,
+        call: &Call,
+        arguments: &[Value],
+    ) -> Result<()> {
+        let changes = std::mem::take(&mut self.ruby.changes.strings);
+        for (old, new) in &changes {
             let given = call.arguments.iter().zip(arguments);
-            let sources = Vec::from_iter(given.filter(|(_, value)| **value == old));
+            let sources = Vec::from_iter(given.filter(|(_, value)| *value == old));
             if let [(source, _)] = sources[..]
                 && let ExprKind::Variable(name) = &source.kind
-                && self.scopes.variable(name).as_ref() == Some(&old)
+                && self.scopes.variable(name).as_ref() == Some(old)
             {
-                self.scopes.replace_variable(name, new, &mut self.resources);
+                self.scopes
+                    .replace_variable(name, new.clone(), &mut self.resources);
             }
-            self.warn_of_other_holders(
-                &old,
-                &format!("{}()", call.name),
-                Some(self.cursor.at(call.focus)),
-            );
         }
+        for (text, _) in changes {
+            let stale = StaleText {
+                text,
+                changer: call.name.clone(),
+                place: self.cursor.at(call.focus),
+            };
+            self.check_no_attribute_holds(&stale)?;
+            self.scopes.stale.add(stale);
+        }
+        Ok(())
     }
 
-    /// After `changer` has changed a string in place whose text was `old`.
-    pub(super) fn warn_of_other_holders(
-        &mut self,
-        old: &Value,
-        changer: &str,
-        place: Option<Location>,
-    ) {
-        let mut values = self.scopes.values_mut().chain(self.resources.values_mut());
-        let is_still_held = values.any(|value| value.any_part(&|part| part == old));
-        drop(values);
-        if is_still_held {
-            let warning = error!(
-                "{changer} changed a string in place. A variable or attribute with the same text \
-                 keeps it here, and may change in Puppet"
-            );
-            let warning = warning.hint("have the Ruby change a copy, which 'dup' makes");
-            let key = format!(
-                "string {changer} {:?}",
-                place.as_ref().map(|place| (place.file(), place.line()))
-            );
-            self.messages.warn_once(&key, warning.at(place));
+    fn check_no_attribute_holds(&self, stale: &StaleText) -> Result<()> {
+        for resource in self.resources.ids().map(|id| &self.resources[id]) {
+            let mut attributes = resource.parameters.iter();
+            if let Some(holder) = attributes.find(|attribute| stale.is_in(&attribute.value)) {
+                let name = format_args!("'{}' of {}", holder.name, resource.reference);
+                let error = stale.error(name);
+                return Err(error.related(holder.location.clone(), "it is set here"));
+            }
         }
-    }
-
-    /// Makes every holder of a lent collection hold `new`, which is lent in turn. Gives its number.
-    pub(super) fn follow_mutation(&mut self, number: usize, new: &Value) -> Option<usize> {
-        if let Some(old) = self.ruby.loans.lent.get(&number).cloned() {
-            self.replace_everywhere(&old, new);
-        }
-        self.ruby.loans.lend(new.clone()).number
+        Ok(())
     }
 }

@@ -12,7 +12,6 @@ use bunraku_value::Value;
 
 use super::BackendVisit;
 use super::backends::key_of;
-use super::loans::identity;
 use crate::Compiler;
 use crate::environment::Memo;
 
@@ -79,7 +78,7 @@ impl Compiler {
             } => self.test_file(Some(visit), method, Path::new(path.as_str())) == Some(*answer),
             FileQuestion::Data { path, answer } => {
                 self.file_data(visit, path).is_some_and(|data| {
-                    identity(&data).is_some() && identity(&data) == identity(answer)
+                    data.identity().is_some() && data.identity() == answer.identity()
                 })
             }
         })

@@ -30,7 +30,6 @@ use bunraku_ruby::protocol::FromRuby;
 
 pub(crate) use functions::RubyFunction;
 pub(crate) use in_process::BackendVisit;
-pub(crate) use loans::identity;
 pub(crate) use misses::FileQuestion;
 pub(crate) use pool::HostPool;
 pub(crate) use type_cache::TypeCache;
@@ -45,8 +44,9 @@ pub(crate) struct RubyState {
     pub lease: pool::Lease,
     /// Set before a request whose result may be reused, and given back after it.
     pub trace: Option<Trace>,
-    pub loans: loans::Loans,
-
+    pub changes: loans::Changes,
+    /// How many requests are running, one inside the other.
+    pub depth: usize,
     /// The lambdas of the calls that are running in Ruby, which knows each by its place.
     lambdas: Vec<Block>,
     made_calls: templates::MadeCalls,
@@ -64,8 +64,8 @@ impl RubyState {
         Self {
             lease: pool::Lease::new(environment, log, interruption),
             trace: None,
-            loans: Default::default(),
-
+            changes: Default::default(),
+            depth: 0,
             lambdas: Vec::new(),
             made_calls: Default::default(),
             backends: Default::default(),
@@ -121,8 +121,8 @@ impl Compiler {
             inner: self.messages.log.clone(),
             was_used: AtomicBool::new(false),
         };
-        self.ruby.loans.begin_request();
         let mut carrier = Carrier::default();
+        self.ruby.depth += 1;
         let result = host.call(request, &log, &mut |question| {
             let received = Instant::now();
             let answer = self.answer_ruby(question, &mut carrier);
@@ -134,7 +134,7 @@ impl Compiler {
         });
         self.costs
             .add(kind, name, sent.elapsed().saturating_sub(answering));
-        self.ruby.loans.end_request();
+        self.ruby.depth -= 1;
         self.note_outside_work();
         // A call that logs must run each time, or its message would be lost.
         self.ruby.trace = if log.was_used.into_inner() {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use bunraku_base::{Diagnostic, Result, Str, bail, error, names};
 use bunraku_catalog::Reference;
 use bunraku_ruby::protocol::{
-    BlockOffer, CallPlace, CompileQuestion, ScopeQuestion, ScopeSource, SourceKind, Topic,
+    BlockOffer, CallPlace, CompileQuestion, Loan, ScopeQuestion, ScopeSource, SourceKind, Topic,
 };
 use bunraku_ruby::{ExceptionClass, Question, Refusal, Request};
 use bunraku_syntax::ast::DefinitionKind;
-use bunraku_value::{Hash, Type, TypeKind, Value};
+use bunraku_value::{Type, TypeKind, Value};
 
 use crate::function::Block;
 use crate::resources::Parameters;
@@ -33,19 +33,12 @@ impl Compiler {
 
     /// For a Ruby that asks by itself, as a spec does when it calls a function.
     pub fn answer_spec(&mut self, question: &Question) -> Result<Value, Refusal> {
-        self.ruby.loans.begin_request();
-        let answer = self.answer_ruby(question, &mut Carrier::default());
-        self.ruby.loans.end_request();
-        answer
+        self.answer_ruby(question, &mut Carrier::default())
     }
 
     /// The answer that Ruby would get. Nothing if it would get an error.
     pub(crate) fn answer_without_ruby(&mut self, question: &Question) -> Option<Value> {
-        self.ruby.loans.begin_request();
-        let answer = self.answer(question).ok();
-        self.ruby.loans.end_request();
-
-        answer
+        self.answer(question).ok()
     }
 
     /// Answering may run Puppet code, and that may make further requests.
@@ -87,7 +80,7 @@ impl Compiler {
                 let Some(lambda) = self.ruby.lambdas.get(*id).cloned() else {
                     bail!("this lambda's call has ended");
                 };
-                self.call_block(&lambda, arguments)?
+                Loan(self.call_block(&lambda, arguments)?).into()
             }
             CompileQuestion::Interpolate(value) => {
                 self.with_hiera(|hiera, host| hiera.interpolate(host, value))?
@@ -105,14 +98,11 @@ impl Compiler {
                 Value::Undef
             }
             CompileQuestion::Mutated(changes) => {
-                let mut numbers = Vec::with_capacity(changes.len());
-                for (number, new) in changes {
-                    numbers.push(Value::from(self.follow_mutation(*number, new)));
-                }
-                numbers.into()
+                self.replace_everywhere(changes);
+                Loan(changes.iter().map(|(_, new)| new.clone()).collect()).into()
             }
             CompileQuestion::MutatedStrings(changes) => {
-                self.ruby.loans.changed_strings.extend_from_slice(changes);
+                self.ruby.changes.strings.extend_from_slice(changes);
                 Value::Undef
             }
             CompileQuestion::ChooseDispatch {
@@ -141,18 +131,17 @@ impl Compiler {
     fn answer_of_scope(&mut self, question: &ScopeQuestion) -> Flow<Value> {
         let scope = &self.scopes.current();
         Ok(match question {
-            ScopeQuestion::Variable(name) => {
-                let value = self.lookupvar(name)?;
-                self.ruby.loans.lend(value).into()
-            }
+            ScopeQuestion::Variable(name) => Loan(self.lookupvar(name)?).into(),
             ScopeQuestion::Assign { name, value } => {
                 self.scopes.assign_to_scope(name, value.clone())?;
-                value.clone()
+                Value::Undef
             }
             ScopeQuestion::Exists(name) => self.scopes.is_set(name).into(),
-            ScopeQuestion::Variables { recursive: true } => self.scopes.visible_variables().into(),
+            ScopeQuestion::Variables { recursive: true } => {
+                Loan(self.scopes.visible_variables().into()).into()
+            }
             ScopeQuestion::Variables { recursive: false } => {
-                Hash::from_iter(scope.own_variables()).into()
+                Loan(self.scopes.own_variables().into()).into()
             }
             ScopeQuestion::Source => self.scope_source().into(),
             ScopeQuestion::Resource => self.resources.name_for_ruby(scope.resource).into(),
@@ -186,10 +175,11 @@ impl Compiler {
                 block,
             } => {
                 if let Some(result) = self.ruby.made_calls.take(function) {
-                    return Ok(result);
+                    return Ok(Loan(result).into());
                 }
                 let block = block.map(|offer| ruby_block(function, offer));
-                self.call_function(function.trim_start_matches("::"), arguments, block.as_ref())?
+                let name = function.trim_start_matches("::");
+                Loan(self.call_function(name, arguments, block.as_ref())?).into()
             }
         })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bunraku_base::{DiagnosticKind, Str};
 use bunraku_ruby::Request;
-use bunraku_ruby::protocol::Rendered;
+use bunraku_ruby::protocol::{Loan, Rendered};
 use bunraku_value::{Hash, Value};
 
 use crate::{Compiler, Flow, Unwind};
@@ -75,9 +75,7 @@ impl Compiler {
             file,
             text,
             scope: self.scopes.current_id().0,
-            variables: variables
-                .map(|(name, value)| (name, self.ruby.loans.lend(value)))
-                .collect(),
+            variables: variables.map(|(name, value)| (name, Loan(value))).collect(),
         };
         self.ruby.made_calls = MadeCalls(made.into());
         let reply = self.ask_ruby(format_args!("the template {name}"), None, request);
@@ -89,14 +87,8 @@ impl Compiler {
             reply => reply?,
         };
         for (variable, new) in changed.iter() {
-            let variable = variable.to_string();
-            let old = self.scopes.variable(&variable);
             self.scopes
-                .replace_variable(&variable, new.clone(), &mut self.resources);
-            if let Some(old) = old {
-                let changer = format!("the template {name}");
-                self.warn_of_other_holders(&old, &changer, self.cursor.call_location());
-            }
+                .replace_variable(&variable.to_string(), new.clone(), &mut self.resources);
         }
         Ok(result)
     }

@@ -6,6 +6,7 @@
 //! run. `variables` says what a name means in a scope, and `defaults` keeps resource defaults.
 
 mod defaults;
+mod stale;
 mod variables;
 
 use std::ops::{Index, IndexMut};
@@ -15,6 +16,7 @@ use bunraku_base::{Map, OrderedMap, Source, Str};
 use bunraku_settings::Settings;
 use bunraku_value::{Array, Value};
 
+pub(crate) use stale::StaleText;
 pub(crate) use variables::check_not_reserved;
 
 use crate::load::CodeId;
@@ -77,7 +79,7 @@ impl Scope {
     }
 
     /// Its variables, then the locals that hide them.
-    pub fn own_variables(&self) -> impl Iterator<Item = (Str, Value)> {
+    fn own_variables(&self) -> impl Iterator<Item = (Str, Value)> {
         let variables = self
             .variables
             .iter()
@@ -93,6 +95,7 @@ pub(crate) struct Scopes {
     pub node: Option<ScopeId>,
     /// That of each class that is evaluated, or is being so.
     pub of_classes: Map<Str, ScopeId>,
+    pub stale: stale::StaleTexts,
     /// For `$settings::name`.
     settings: Arc<Settings>,
 }
@@ -109,6 +112,7 @@ impl Scopes {
             current: ScopeId::TOP,
             node: None,
             of_classes: Map::default(),
+            stale: Default::default(),
             settings: environment.options.settings.clone(),
         }
     }
@@ -139,11 +143,13 @@ impl Scopes {
         &mut self.current_mut().ephemeral
     }
 
-    /// The value of every variable and local, in every scope.
+    /// The value of every variable, local and resource default, in every scope.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.all.iter_mut().flat_map(|scope| {
             let locals = scope.ephemeral.locals.iter_mut().map(|(_, value)| value);
-            scope.variables.values_mut().chain(locals)
+            let defaults = scope.defaults.iter_mut();
+            let defaults = defaults.flat_map(|(_, parameters)| parameters.values_mut());
+            scope.variables.values_mut().chain(locals).chain(defaults)
         })
     }
 

@@ -9,8 +9,12 @@ use super::{Scope, ScopeId, Scopes};
 use crate::resources::{Parameter, ResourceTable};
 use crate::{Compiler, Node, Strictness};
 
+fn is_reserved(name: &str) -> bool {
+    matches!(name, "facts" | "trusted" | "server_facts")
+}
+
 pub(crate) fn check_not_reserved(name: &str) -> Result<()> {
-    if matches!(name, "facts" | "trusted" | "server_facts") {
+    if is_reserved(name) {
         bail!("'${name}' is reserved, and cannot be assigned to");
     }
     Ok(())
@@ -78,6 +82,21 @@ impl Scopes {
 
     /// The variable `name`, written without `$`.
     pub fn variable(&self, name: &str) -> Option<Value> {
+        let found = self.find_variable(name);
+        if !self.stale.is_empty() {
+            found.iter().for_each(|value| self.note_read(name, value));
+        }
+        found
+    }
+
+    /// Puppet freezes all that is in a reserved variable, so no Ruby has changed that.
+    fn note_read(&self, name: &str, value: &Value) {
+        if !is_reserved(name.trim_start_matches("::")) {
+            self.stale.note(format_args!("${name}"), value);
+        }
+    }
+
+    fn find_variable(&self, name: &str) -> Option<Value> {
         if let Some((class, leaf)) = names::split_last(name) {
             return self.qualified_variable(class, leaf);
         }
@@ -108,17 +127,24 @@ impl Scopes {
     pub fn is_set(&self, name: &str) -> bool {
         match name.parse::<usize>() {
             Ok(_) => self.matches().is_some(),
-            Err(_) => self.variable(name).is_some(),
+            Err(_) => self.find_variable(name).is_some(),
         }
     }
 
     /// Every variable that needs no `::` here.
     pub fn visible_variables(&self) -> Hash {
         let scopes: Vec<_> = self.visible().collect();
-        scopes
-            .into_iter()
-            .rev()
-            .flat_map(Scope::own_variables)
+        self.read_all(scopes.into_iter().rev().flat_map(Scope::own_variables))
+    }
+
+    /// Those of the current scope alone.
+    pub fn own_variables(&self) -> Hash {
+        self.read_all(self.current().own_variables())
+    }
+
+    fn read_all(&self, variables: impl Iterator<Item = (Str, Value)>) -> Hash {
+        variables
+            .inspect(|(name, value)| self.note_read(name, value))
             .collect()
     }
 

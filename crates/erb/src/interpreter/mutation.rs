@@ -51,10 +51,13 @@ fn is_appending(node: &Node) -> bool {
 impl Interpreter<'_> {
     /// Gives each of these instance variables a copy of its collection.
     pub(super) fn borrow(&mut self, indexes: &[usize]) -> Flow<()> {
+        if !indexes.is_empty() && self.host.is_within_ruby() {
+            return unsure(SHARED);
+        }
         for &index in indexes {
             let original = std::mem::take(&mut self.instance_variables[index].value);
             let holds_it =
-                |value: &Value| value.any_part(&|part| identity(part) == identity(&original));
+                |value: &Value| value.any_part(&|part| part.identity() == original.identity());
             if self
                 .instance_variables
                 .iter()
@@ -149,7 +152,7 @@ impl Interpreter<'_> {
         if call.skips_nil && before.is_undef() {
             return Ok(before);
         }
-        let identity = identity(&before);
+        let identity = before.identity();
         drop(before);
         let arguments = self.evaluate_all(&call.arguments)?;
         self.line = call.line;
@@ -160,7 +163,7 @@ impl Interpreter<'_> {
             block: call.block.as_ref(),
         };
         // The arguments may have put another object in the receiver's place.
-        if identity != self::identity(&old) {
+        if identity != old.identity() {
             return unsure(SHARED);
         }
         // `Integer#<<` and `String#delete` change nothing.
@@ -183,7 +186,7 @@ impl Interpreter<'_> {
             .keys
             .iter()
             .try_fold(root, element)
-            .filter(|target| is_private || is_unshared(target));
+            .filter(|target| is_private || target.is_unshared());
         let Some(target) = target else {
             if let Root::Variable(Variable::Instance(index)) = place.root
                 && place.keys.is_empty()
@@ -218,30 +221,13 @@ fn leftmost(node: &Node) -> Option<Variable> {
     }
 }
 
-/// What tells one collection from an equal one. `None` for any other value.
-pub(super) fn identity(value: &Value) -> Option<usize> {
-    match value {
-        Value::Array(array) => Some(array.identity()),
-        Value::Hash(hash) => Some(hash.identity()),
-        _ => None,
-    }
-}
-
-fn is_unshared(value: &Value) -> bool {
-    match value {
-        Value::Array(array) => array.is_unshared(),
-        Value::Hash(hash) => hash.is_unshared(),
-        _ => false,
-    }
-}
-
 fn position(index: i64, len: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index + len as i64 } else { index }).ok()
 }
 
 /// An element to change, if nothing else refers to its container.
 fn element<'v>(container: &'v mut Value, key: &Value) -> Option<&'v mut Value> {
-    if !is_unshared(container) {
+    if !container.is_unshared() {
         return None;
     }
     match container {

@@ -5,7 +5,6 @@
 
 use bunraku_value::Value;
 
-use super::mutation::identity;
 use super::{Flow, Interpreter, Slot, Stop, unsure};
 use crate::ast::{Node, Variable};
 use crate::methods::{Message, to_array};
@@ -108,7 +107,7 @@ impl Interpreter<'_> {
         for (name, index) in &self.scope_variables {
             let own = &self.instance_variables[*index].value;
             let now = self.host.take_back(name).unwrap_or_default();
-            are_unchanged &= identity(own) == identity(&now) && *own == now;
+            are_unchanged &= own.identity() == now.identity() && *own == now;
         }
         let result = result.map_err(Stop::Failed)?;
         self.calls.push((function.into(), result.clone()));

@@ -74,23 +74,8 @@ fn create_resources(call: &mut CompileCall<'_>) -> Flow<Value> {
         (None, Some(name)) => (Form::Virtual, name),
         (None, None) => (Form::Regular, type_name),
     };
-
-    for (titles, attributes) in resources.iter() {
-        let Value::Hash(attributes) = attributes else {
-            bail!(
-                "the attributes of {type_name} '{titles}' must be a Hash, not {}",
-                attributes.described()
-            );
-        };
-        let mut merged = defaults.clone();
-        merged.make_mut().extend(
-            attributes
-                .iter()
-                .map(|(name, value)| (name.clone(), value.clone())),
-        );
-        call.compile
-            .declare(type_name, form, &titles.flattened(), &merged)?;
-    }
+    call.compile
+        .declare(type_name, form, resources, &defaults)?;
     Ok(Value::Undef)
 }
 

@@ -221,13 +221,9 @@ fn source(data: &Value, python: bool) -> Option<Value> {
     }
     // Ruby writes a collection that occurs twice as a reference to the first.
     let seen = std::cell::RefCell::new(bunraku_base::Set::default());
-    let identity = |part: &Value| {
-        part.as_array()
-            .map(|all| all.identity())
-            .or(part.as_hash().map(|hash| hash.identity()))
-    };
     let repeats = data.any_part(&|part| {
-        identity(part).is_some_and(|identity| !seen.borrow_mut().insert(identity))
+        part.identity()
+            .is_some_and(|identity| !seen.borrow_mut().insert(identity))
     });
     (!repeats && rich::to_rich_data(data) == *data).then(|| code(data, python).into())
 }

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require 'bunraku/lent'
+
 module Bunraku
   # Blocks that cross to Bunraku, and lambdas that come from it. Each lasts as long as its call.
   module Blocks
@@ -39,7 +41,7 @@ module Bunraku
         block = Lambda.new do |*arguments|
           # As in a Ruby block, one array is spread over several parameters.
           arguments = Array(arguments.first) if names.size > 1 && arguments.size == 1
-          Link.ask('lambda.call', id, arguments)
+          Lent.take(*Link.ask('lambda.call', id, Lent.returned(arguments)))
         end
         block.parameter_names = names
         block.arity = arity

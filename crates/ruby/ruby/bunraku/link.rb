@@ -41,12 +41,8 @@ module Bunraku
         @process = Process.pid
       end
 
+      # Asks Bunraku, and serves its requests until the answer comes.
       def ask(question, *arguments)
-        answer_to(question, arguments).fields.first
-      end
-
-      # Asks Bunraku, and serves its requests until the answer comes. Returns the whole message.
-      def answer_to(question, arguments)
         @listener&.call(question)
         @questions_about_node += 1 if question.start_with?('scope.', 'lookup.')
         in_turn do
@@ -55,7 +51,7 @@ module Bunraku
           raise answer.fault if answer.fault
           raise Failure.build(*answer.fields) unless answer.kind == 'ok'
 
-          answer
+          answer.fields.first
         end
       end
 
@@ -119,21 +115,18 @@ module Bunraku
         await_answer
       end
 
-      # A handler that declares the keyword `plain` learns whether the request held plain data alone.
       def call_handler(message)
         raise message.fault if message.fault
 
         request, arguments = message.fields
-        handler, takes_plain = @handlers[request] ||= load_handler(request)
-        takes_plain ? handler.call(*arguments, plain: message.plain) : handler.call(*arguments)
+        (@handlers[request] ||= load_handler(request)).call(*arguments)
       end
 
       # `hiera.ask` is the method `ask` of Handlers::Hiera, in handlers/hiera.rb.
       def load_handler(request)
         file, name = request.split('.')
         require "bunraku/handlers/#{file}"
-        handler = Handlers.const_get(file.split('_').map(&:capitalize).join, false).method(name)
-        [handler, handler.parameters.include?(%i[keyreq plain])]
+        Handlers.const_get(file.split('_').map(&:capitalize).join, false).method(name)
       end
 
       def frame_of(message)

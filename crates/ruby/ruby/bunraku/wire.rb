@@ -6,14 +6,13 @@ module Bunraku
     NESTING_LIMIT = 900
     PLAIN_ENCODINGS = [Encoding::UTF_8, Encoding::US_ASCII, Encoding::BINARY].freeze
 
-    # A message from Bunraku. `plain` says that it held plain data alone. `fault` is what went wrong in building one of
-    # its rich values; it is raised later, when it is known who waits for the message.
-    Message = Struct.new(:kind, :fields, :plain, :fault)
+    # A message from Bunraku. `fault` is what went wrong in building one of its rich values; it is raised later, when it
+    # is known who waits for the message.
+    Message = Struct.new(:kind, :fields, :fault)
 
     # An array that starts with the kind of value. An object of ours gives one from `to_bunraku`.
     class Rich
       def self._load(bytes)
-        Wire.being_read.plain = false
         require 'bunraku/rich_values'
         RichValues.build(*Marshal.load(bytes))
       rescue StandardError, ScriptError => e
@@ -41,7 +40,7 @@ module Bunraku
       # Building a rich value may ask Bunraku, so one message may be read inside another.
       def load(bytes)
         outer = @being_read
-        message = @being_read = Message.new(nil, nil, true)
+        message = @being_read = Message.new
         message.kind, *message.fields = Marshal.load(bytes)
         message
       ensure
@@ -49,7 +48,7 @@ module Bunraku
       end
 
       def dump(value)
-        value = convert(value, {}.compare_by_identity, 0) unless plain?(value)
+        value = convert(value, {}.compare_by_identity) unless plain?(value)
         Marshal.dump(value)
       end
 
@@ -61,6 +60,20 @@ module Bunraku
         when Symbol, nil, true, false, Integer, Float then true
         when Hash then plain_hash?(value, depth)
         else false
+        end
+      end
+
+      # `done` holds each object's converted form, so that what was shared stays shared.
+      def convert(value, done, depth = 0)
+        if depth > NESTING_LIMIT
+          raise ArgumentError, "a value holds itself, or nests deeper than the limit of #{NESTING_LIMIT}"
+        end
+
+        case value
+        when nil, true, false, Symbol, Integer, Float, Rich then value
+        when String then PLAIN_ENCODINGS.include?(value.encoding) ? value.b : value.encode(Encoding::UTF_8).b
+        when Regexp then Regexp.new(value.source, value.options)
+        else done[value] ||= convert_object(value) { |part| convert(part, done, depth + 1) }
         end
       end
 
@@ -86,20 +99,6 @@ module Bunraku
         return false if hash.compare_by_identity? || Hash.ruby2_keywords_hash?(hash)
 
         hash.all? { |key, value| plain?(key, depth + 1) && plain?(value, depth + 1) }
-      end
-
-      # `done` holds each object's converted form, so that what was shared stays shared.
-      def convert(value, done, depth)
-        if depth > NESTING_LIMIT
-          raise ArgumentError, "a value holds itself, or nests deeper than the limit of #{NESTING_LIMIT}"
-        end
-
-        case value
-        when nil, true, false, Symbol, Integer, Float then value
-        when String then PLAIN_ENCODINGS.include?(value.encoding) ? value.b : value.encode(Encoding::UTF_8).b
-        when Regexp then Regexp.new(value.source, value.options)
-        else done[value] ||= convert_object(value) { |part| convert(part, done, depth + 1) }
-        end
       end
 
       def convert_object(value, &block)

@@ -98,12 +98,7 @@ fn compile_question(name: &str, arguments: &[Value]) -> Option<CompileQuestion> 
         },
         ("lookup.interpolate", [value]) => CompileQuestion::Interpolate(value.clone()),
         ("lookup.explain", [text]) => CompileQuestion::Explain(read(text)?),
-        ("mutated", [Value::Hash(changed)]) => {
-            let changes = changed
-                .iter()
-                .map(|(number, new)| Some((read(number)?, new.clone())));
-            CompileQuestion::Mutated(changes.collect::<Option<_>>()?)
-        }
+        ("mutated", [changes]) => CompileQuestion::Mutated(read(changes)?),
         ("mutated_strings", [changes]) => CompileQuestion::MutatedStrings(read(changes)?),
         ("function.choose", [Value::Str(function), Value::Array(arguments), block]) => {
             CompileQuestion::ChooseDispatch {

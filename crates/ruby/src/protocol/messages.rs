@@ -227,6 +227,7 @@ pub enum Topic {
 /// About the compile as a whole.
 #[derive(Clone, PartialEq)]
 pub enum CompileQuestion {
+    /// The answer is a [`Loan`].
     CallLambda {
         id: usize,
         arguments: Array,
@@ -235,9 +236,10 @@ pub enum CompileQuestion {
     Interpolate(Value),
     /// Adds a line to the explanation of a lookup.
     Explain(Str),
-    /// Ruby has changed these lent collections in place: each loan's number, and the new value.
-    /// The answer is their new numbers.
-    Mutated(Vec<(usize, Value)>),
+    /// Ruby has changed something that it was lent. These are all its lent arrays and hashes, each
+    /// as it was and as it is. One that Ruby has put among them was `undef`. The answer is a
+    /// [`Loan`] of an array of the new ones.
+    Mutated(Vec<(Value, Value)>),
     /// A call that is ending has changed strings in place: the old and the new text of each.
     MutatedStrings(Vec<(Value, Value)>),
     /// The place of the signature that fits, for a function that dispatches by itself.
@@ -273,7 +275,7 @@ pub enum ScopeQuestion {
         value: Value,
     },
     Exists(Str),
-    /// With `recursive`, those of the outer scopes too.
+    /// With `recursive`, those of the outer scopes too. The answer is a [`Loan`].
     Variables {
         recursive: bool,
     },
@@ -288,6 +290,7 @@ pub enum ScopeQuestion {
     Defaults(Str),
     /// Gives resources of every type these defaults.
     SetDefaults(Hash),
+    /// The answer is a [`Loan`].
     Call {
         function: Str,
         arguments: Array,

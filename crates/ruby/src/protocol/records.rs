@@ -1,10 +1,12 @@
 //! What Rust describes to Ruby, in a request or in the answer to a question.
 
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use bunraku_base::{Location, Str};
 use bunraku_catalog::Reference;
-use bunraku_value::{Hash, Value, hash};
+use bunraku_value::{Hash, Opaque, Value, hash};
 
 use super::encode::{list, path_value};
 use super::shape::FromRuby;
@@ -22,23 +24,25 @@ impl From<PluginFile<'_>> for Value {
     }
 }
 
-/// A value of Puppet code that Ruby may change in place.
-pub struct Loan {
-    /// By this, Ruby reports a change. Only arrays and hashes have one.
-    pub number: Option<usize>,
-    pub value: Value,
+/// A value of Puppet code that Ruby may change in place, or give back. It crosses as the value and
+/// a table of its arrays and hashes, by the numbers with which Ruby refers to them.
+pub struct Loan(pub Value);
+
+impl Opaque for Loan {
+    fn class_name(&self) -> &str {
+        "Loan"
+    }
+}
+
+impl fmt::Display for Loan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 impl From<Loan> for Value {
     fn from(loan: Loan) -> Self {
-        list([loan.number.into(), loan.value])
-    }
-}
-
-impl FromRuby for Loan {
-    fn from_ruby(value: &Value) -> Option<Self> {
-        let (number, value) = FromRuby::from_ruby(value)?;
-        Some(Self { number, value })
+        Self::Opaque(Arc::new(loan))
     }
 }
 

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bunraku_base::{OrderedSet, Result, Str, bail, error};
+use bunraku_base::{Map, OrderedMap, OrderedSet, Result, Str, bail, error, with_stack};
 use bunraku_value::{Hash, Object, Opaque, Type, TypeKind, Value};
+
+use crate::protocol::Loan;
 
 /// A Ruby object that is no value of the language. Puppet code can pass it on, and back to Ruby,
 /// until the end of the work that made it.
@@ -26,17 +28,39 @@ impl fmt::Display for RubyObject {
     }
 }
 
-/// The values that stay in Rust. Ruby knows each by its place here.
+/// The values that Ruby knows by a number.
 #[derive(Clone, Default)]
-pub(crate) struct Handles(OrderedSet<Value>);
+pub(crate) struct Handles {
+    /// Those that stay in Rust, each known by its place here.
+    kept: OrderedSet<Value>,
+    /// The arrays and hashes that the running requests were lent. Each is known by its identity,
+    /// which no other can get while it is held here.
+    lent: Map<usize, Value>,
+}
 
 impl Handles {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.kept.len()
     }
 
     fn handle(&mut self, value: Value) -> Value {
-        self.0.insert_full(value).0.into()
+        self.kept.insert_full(value).0.into()
+    }
+
+    /// What crosses for a loan.
+    pub(super) fn lend(&mut self, Loan(value): &Loan) -> Value {
+        let mut numbered = OrderedMap::default();
+        number_parts(value, false, &mut numbered);
+        let table = numbered
+            .iter()
+            .map(|(number, part)| (*number, part.clone()));
+        let table = (!numbered.is_empty()).then(|| Hash::from_iter(table));
+        self.lent.extend(numbered);
+        vec![value.clone(), table.into()].into()
+    }
+
+    pub fn end_loans(&mut self) {
+        self.lent.clear();
     }
 
     /// The array that stands for a value.
@@ -138,8 +162,13 @@ impl Handles {
                     reference.into()
                 }
             }
-            ("handle", [Value::Int(id)]) if let Some(known) = self.0.get_index(*id as usize) => {
+            ("handle", [Value::Int(id)]) if let Some(known) = self.kept.get_index(*id as usize) => {
                 known.clone()
+            }
+            ("lent", [Value::Int(number)])
+                if let Some(lent) = self.lent.get(&(*number as usize)) =>
+            {
+                lent.clone()
             }
             ("ruby", [Value::Int(id), Value::Str(class), Value::Str(text)]) => {
                 Value::Opaque(Arc::new(RubyObject {
@@ -151,6 +180,23 @@ impl Handles {
             _ => bail!("Ruby sent a value of the unknown kind '{kind}'"),
         })
     }
+}
+
+/// Collects the arrays and hashes that anything but the loan may hold. A change to another is
+/// Ruby's own affair.
+fn number_parts(value: &Value, is_in_shared: bool, found: &mut OrderedMap<usize, Value>) {
+    let Some(identity) = value.identity() else {
+        return;
+    };
+    let is_shared = is_in_shared || !value.is_unshared();
+    if is_shared && found.insert(identity, value.clone()).is_some() {
+        return;
+    }
+    let visit = |part| number_parts(part, is_shared, found);
+    with_stack(|| match value {
+        Value::Hash(hash) => hash.values().for_each(visit),
+        array => array.as_slice().iter().for_each(visit),
+    });
 }
 
 fn described<const N: usize>(kind: &str, fields: [Value; N]) -> Value {

@@ -17,6 +17,7 @@ fn write_at(out: &mut Vec<u8>, value: &Value, handles: &mut Handles, depth: usiz
         symbols: Vec::new(),
         objects: 0,
         shared: Map::default(),
+        made: Vec::new(),
     }
     .value(value, depth)
 }
@@ -29,6 +30,8 @@ struct Writer<'a> {
     objects: usize,
     /// The number of each array and hash, by its identity.
     shared: Map<usize, usize>,
+    /// What was made only to be written. If it were dropped, another could get its identity.
+    made: Vec<Value>,
 }
 
 impl Writer<'_> {
@@ -78,6 +81,11 @@ impl Writer<'_> {
             Value::Hash(hash) => {
                 let parts = hash.iter().flat_map(|(key, value)| [key, value]);
                 return self.collection(b"{", hash.identity(), hash.len(), parts, depth);
+            }
+            _ if let Some(loan) = value.as_opaque() => {
+                let lent = self.handles.lend(loan);
+                self.value(&lent, depth)?;
+                self.made.push(lent);
             }
             // The description is a document of its own, which the class's `_load` reads.
             rich => {

@@ -60,13 +60,6 @@ struct Anchor {
     defined: bool,
 }
 
-fn identity(value: &Value) -> Option<usize> {
-    value
-        .as_array()
-        .map(crate::Array::identity)
-        .or_else(|| value.as_hash().map(crate::Hash::identity))
-}
-
 impl Writer {
     pub fn new(options: Options) -> Self {
         let step = options
@@ -183,7 +176,7 @@ impl Writer {
 
     /// Numbers anchors as Psych does: in the order of their second appearance.
     fn find_shared(&mut self, value: &Value, count: &mut usize, depth: usize) -> Result<()> {
-        let Some(identity) = identity(value) else {
+        let Some(identity) = value.identity() else {
             return Ok(());
         };
         if depth >= NESTING_LIMIT {
@@ -221,7 +214,10 @@ impl Writer {
         if self.open.len() >= NESTING_LIMIT {
             return Err(too_deep());
         }
-        let label = match identity(value).and_then(|identity| self.anchors.get_mut(&identity)) {
+        let label = match value
+            .identity()
+            .and_then(|identity| self.anchors.get_mut(&identity))
+        {
             None | Some(Anchor { number: 0, .. }) => String::new(),
             Some(&mut Anchor {
                 number,

@@ -36,9 +36,9 @@ module Bunraku
         end
 
         # Without a `dispatch`, the function's own `call` method chooses one.
-        def call(function, dispatch, arguments, scope, lambda, plain:)
-          Lent.during do
-            values = arguments.map { |number, value| Lent.take(number, value, plain: plain) }
+        def call(function, dispatch, arguments, scope, lambda)
+          Lent.during(passes_on: true) do
+            values = arguments.map { |loan| Lent.take(*loan) }
             block = Blocks.from_lambda(*lambda) if lambda
             scope = Puppet::Parser::Scope[scope]
             callee = instance(*function)
@@ -55,11 +55,12 @@ module Bunraku
           raise ArgumentError, "#{file} does not define the function '#{name}'" unless functions.load(name, file)
 
           values = arguments.map { |argument| functions.from_language(argument) }
-          result = Lent.during do
-            Lent.take_strings(arguments)
-            functions.run(Puppet::Parser::Scope[scope], name, values)
+          Lent.during do
+            # Its arrays and hashes are copies, but their strings are still the caller's.
+            Lent.take(arguments)
+            result = functions.run(Puppet::Parser::Scope[scope], name, values)
+            result if functions.rvalue?(name)
           end
-          result if functions.rvalue?(name)
         end
 
         # Ruby 3.2 dropped this name, and some sites put it back.

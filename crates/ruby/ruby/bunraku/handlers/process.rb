@@ -21,8 +21,8 @@ module Bunraku
         end
 
         # Each call is a request and its arguments, and gets a reply of its own.
-        def serve_each(*calls, plain:)
-          calls.each { |call| Link.serve_ahead(Wire::Message.new('call', call, plain)) }
+        def serve_each(*calls)
+          calls.each { |call| Link.serve_ahead(Wire::Message.new('call', call)) }
           nil
         end
 

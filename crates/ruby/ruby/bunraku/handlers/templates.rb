@@ -7,9 +7,9 @@ module Bunraku
     # Renders the ERB templates that Bunraku does not render itself.
     module Templates
       # Gives the text, and the variables whose strings the template changed in place.
-      def self.render(file, text, scope, loans, plain:)
+      def self.render(file, text, scope, loans)
         Lent.during do
-          variables = loans.transform_values { |number, value| Lent.take(number, value, plain: plain) }
+          variables = loans.transform_values { |loan| Lent.take(*loan) }
           strings = variables.select { |_, value| value.is_a?(String) }.transform_values(&:dup)
           result = Puppet::Parser::TemplateWrapper.new(Puppet::Parser::Scope[scope], file).result(text, variables)
           [result, variables.select { |name, value| strings.key?(name) && strings[name] != value }]

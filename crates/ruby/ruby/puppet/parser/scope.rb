@@ -39,14 +39,13 @@ module Puppet
       def lookupvar(name, _options = nil)
         raise ParseError, "the name of a variable must be a String, not #{name.class}" unless name.is_a?(String)
 
-        answer = Bunraku::Link.answer_to('scope.variable', [@id, name])
-        number, value = answer.fields.first
-        Bunraku::Lent.take(number, value, plain: answer.plain)
+        Bunraku::Lent.take(*ask('variable', name))
       end
       alias [] lookupvar
 
       def setvar(name, value, _options = nil)
-        ask('assign', name, value)
+        ask('assign', name, Bunraku::Lent.shared(value))
+        value
       end
       alias []= setvar
 
@@ -109,7 +108,7 @@ module Puppet
       alias inspect to_s
 
       def to_hash(recursive = true, with_undef = false)
-        variables = ask('variables', recursive ? true : false)
+        variables = Bunraku::Lent.take(*ask('variables', recursive ? true : false))
         with_undef ? variables : variables.compact
       end
 
@@ -138,7 +137,8 @@ module Puppet
         return Functions.run(self, name.to_s, [*arguments]) if Functions.helper?(name.to_s)
 
         Bunraku::Lent.report
-        Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, [*arguments], offer) }
+        arguments = Bunraku::Lent.returned([*arguments])
+        Bunraku::Lent.take(*Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, arguments, offer) })
       end
 
       # `function_name([arguments])` is the old way to call any function.
