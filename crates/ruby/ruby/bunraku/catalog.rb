@@ -76,7 +76,9 @@ module Bunraku
 
     def resources
       listing
-      ResourceList.new(@by_place.first(@horizon || @by_place.size)).concat(@added)
+      # Without a change, the list shares its elements and needs no copy.
+      list = ResourceList.new(@by_place.first(@horizon || @by_place.size))
+      added? ? list.concat(@added) : list
     end
     alias vertices resources
     alias to_a resources

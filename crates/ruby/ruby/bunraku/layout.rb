@@ -22,6 +22,19 @@ module Bunraku
       @defaulted ||= (all | [:loglevel]).select { |name| classes[name].method_defined?(:default) }
     end
 
+    # For the names of a resource's given attributes: the order in which they are set, and those that get a default.
+    def order_for(given)
+      (@orders ||= {})[given] ||= [(all & given) | given, defaulted - given]
+    end
+
+    # The namevar, if the whole title is that.
+    def sole_title_key
+      return @sole_title_key if defined?(@sole_title_key)
+
+      has_own_patterns = @type.method(:title_patterns).owner != Puppet::Type::Attributes
+      @sole_title_key = (keys.first if keys.size == 1 && !has_own_patterns)
+    end
+
     # The steps of a resource's turn that Bunraku need not ask for.
     def traits
       @traits ||= [(:always_suitable if always_suitable?), (:stateless if stateless?)].compact

@@ -11,7 +11,7 @@ module Bunraku
         guard = TypeGuard.of(block) if arguments.empty?
         return super(*arguments, &block) unless guard
 
-        guard.places_in(self).map { |place| self[place] }.public_send(search, &block)
+        guard.passing(self).first.public_send(search, &block)
       end
     end
 
@@ -20,8 +20,9 @@ module Bunraku
         guard = TypeGuard.of(block)
         return super(&block) unless guard
 
+        passing, places = guard.passing(self)
         results = Array.new(size, guard.otherwise)
-        guard.places_in(self).each { |place| results[place] = block.call(self[place]) }
+        passing.map(&block).each_with_index { |result, index| results[places[index]] = result }
         results
       end
     end
@@ -30,7 +31,7 @@ module Bunraku
       guard = TypeGuard.of(block)
       return super unless guard
 
-      guard.places_in(self).each { |place| yield self[place] }
+      guard.passing(self).first.each(&block)
       self
     end
   end

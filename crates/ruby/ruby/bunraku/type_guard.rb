@@ -36,12 +36,13 @@ module Bunraku
       nil
     end
 
-    # The places of those that pass. They are kept for as long as the list stays the same.
-    def places_in(resources)
-      return @places if @searched == resources
+    # Those that pass, and their places. They are kept for as long as the list stays the same.
+    def passing(resources)
+      return @passing if @searched == resources
 
       @searched = Array.new(resources)
-      @places = resources.each_index.select { |place| resources[place].public_send(@test, @kind) }
+      places = @searched.each_index.select { |place| @searched[place].public_send(@test, @kind) }
+      @passing = [places.map { |place| @searched[place] }, places]
     end
 
     private

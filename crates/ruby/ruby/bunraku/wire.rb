@@ -5,6 +5,10 @@ module Bunraku
   module Wire
     NESTING_LIMIT = 900
     PLAIN_ENCODINGS = [Encoding::UTF_8, Encoding::US_ASCII, Encoding::BINARY].freeze
+    # Every value of every message is looked up here, which is quicker than asking each class in turn.
+    KINDS = { String => :string, Array => :array, Hash => :hash }.compare_by_identity
+    [Symbol, NilClass, TrueClass, FalseClass, Integer, Float].each { |kind| KINDS[kind] = :atom }
+    KINDS.freeze
 
     # A message from Bunraku. `fault` is what went wrong in building one of its rich values; it is raised later, when it
     # is known who waits for the message.
@@ -48,17 +52,16 @@ module Bunraku
       end
 
       def dump(value)
-        value = convert(value, {}.compare_by_identity) unless plain?(value)
-        Marshal.dump(value)
+        (dump_plain(value) if plain?(value)) || Marshal.dump(convert(value, {}.compare_by_identity))
       end
 
-      # Whether Marshal writes the value in a form that Bunraku reads.
+      # Whether Marshal writes the value in a form that Bunraku reads, if it writes it at all.
       def plain?(value, depth = 0)
-        case value
-        when String then plain_string?(value)
-        when Array then plain_array?(value, depth)
-        when Symbol, nil, true, false, Integer, Float then true
-        when Hash then plain_hash?(value, depth)
+        case KINDS[value.class]
+        when :atom then true
+        when :string then PLAIN_ENCODINGS.include?(value.encoding) && value.instance_variables.empty?
+        when :array then plain_array?(value, depth + 1)
+        when :hash then plain_hash?(value, depth + 1)
         else false
         end
       end
@@ -79,26 +82,24 @@ module Bunraku
 
       private
 
-      def bare?(value)
-        value.instance_variables.empty? && value.singleton_methods.empty?
-      end
-
-      def plain_string?(text)
-        text.instance_of?(String) && PLAIN_ENCODINGS.include?(text.encoding) && (text.frozen? || bare?(text))
+      # Nil if an object in it has methods of its own, which is too rare and too dear to ask beforehand.
+      def dump_plain(value)
+        Marshal.dump(value)
+      rescue TypeError
+        nil
       end
 
       def plain_array?(array, depth)
-        return false unless depth < NESTING_LIMIT && array.instance_of?(Array)
-
-        array.all? { |element| plain?(element, depth + 1) } && bare?(array)
+        depth <= NESTING_LIMIT && array.instance_variables.empty? && array.all? { |element| plain?(element, depth) }
       end
 
       def plain_hash?(hash, depth)
-        return false unless depth < NESTING_LIMIT && hash.instance_of?(Hash) && bare?(hash)
+        return false unless depth <= NESTING_LIMIT && hash.instance_variables.empty?
         return false if hash.default_proc || !hash.default.nil?
         return false if hash.compare_by_identity? || Hash.ruby2_keywords_hash?(hash)
 
-        hash.all? { |key, value| plain?(key, depth + 1) && plain?(value, depth + 1) }
+        hash.each { |key, value| return false unless plain?(key, depth) && plain?(value, depth) }
+        true
       end
 
       def convert_object(value, &block)

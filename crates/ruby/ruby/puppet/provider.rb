@@ -92,7 +92,8 @@ module Puppet
         return true if resource_type.native_provider?(self)
 
         attribute = resource_type.attrclass(attribute) unless attribute.is_a?(Class)
-        satisfies?(*attribute.required_features)
+        required = attribute.required_features
+        required.nil? || satisfies?(*required)
       end
 
       # A provider may answer for a feature with a method of its own.

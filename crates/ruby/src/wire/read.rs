@@ -53,8 +53,12 @@ impl<'a> Reader<'a> {
                     .flatten()
                     .ok_or_else(|| error!("a value from Ruby holds itself"))?
             }
-
             b'I' => with_stack(|| self.value_with_variables(depth + 1))?,
+            // A value that a module extends.
+            b'e' => with_stack(|| {
+                let _module = self.value(depth + 1)?;
+                self.value(depth + 1)
+            })?,
             tag => {
                 let number = self.objects.len();
                 self.objects.push(None);

@@ -51,7 +51,7 @@ module Bunraku
         # Whether Bunraku's copy would act just as the value does.
         def data?(value, depth)
           case value
-          when String then Wire.plain?(value) && (value.ascii_only? || value.encoding == Encoding::UTF_8)
+          when String then bare?(value) && (value.ascii_only? || value.encoding == Encoding::UTF_8)
           when Array, Hash then depth < DATA_DEPTH_LIMIT && collection_of_data?(value, depth + 1)
           when Regexp then (value.options & Regexp::NOENCODING).zero?
           else value != :undef && Wire.plain?(value)
@@ -60,7 +60,11 @@ module Bunraku
 
         def collection_of_data?(collection, depth)
           parts = collection.is_a?(Hash) ? collection.keys + collection.values : collection
-          Wire.plain?(collection.clone(freeze: false).clear) && parts.all? { |part| data?(part, depth) }
+          bare?(collection.clone(freeze: false).clear) && parts.all? { |part| data?(part, depth) }
+        end
+
+        def bare?(value)
+          Wire.plain?(value) && value.singleton_methods.empty?
         end
 
         # Calls the backend for one key at one of the locations. A `data_hash` backend has no key.

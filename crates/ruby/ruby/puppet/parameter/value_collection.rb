@@ -36,7 +36,7 @@ module Puppet
 
       # The value that `given` stands for. Names come before patterns.
       def match?(given)
-        return if empty?
+        return if @values.empty?
 
         @in_order ||= @values.values.partition(&:regex?).reverse.flatten(1)
         @in_order.find { |value| value.match?(given) }
@@ -59,12 +59,14 @@ module Puppet
       end
 
       def munge(given)
+        return given if @values.empty?
+
         value = match?(given)
         value.nil? || value.regex? ? given : value.name
       end
 
       def validate(given)
-        return if empty? || match?(given)
+        return if @values.empty? || match?(given)
 
         raise ArgumentError, "#{given.inspect} is not allowed: use #{(values + regexes).join(', ')}"
       end

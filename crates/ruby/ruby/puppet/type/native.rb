@@ -77,6 +77,7 @@ module Puppet
 
       def self.munged(value, described)
         return %w[true yes].include?(value.to_s.downcase) if described['boolean']
+        return value if described['words'].empty?
 
         word = described['aliases'].fetch(value.to_s, value.to_s)
         described['words'].include?(word) ? word.to_sym : value

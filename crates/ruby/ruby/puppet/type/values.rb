@@ -32,7 +32,7 @@ module Puppet
       def []=(name, value)
         raise Error, "#{name} cannot be set to nil" if value.nil?
 
-        attribute = newattr(real_attribute_name(name))
+        attribute = newattr(@real_names[name] || real_attribute_name(name))
         value.is_a?(Bunraku::DeferredValue) ? attribute&.defer(value) : attribute&.value = value
       rescue StandardError => e
         raise e.exception("#{name}: #{e.message}")
@@ -174,11 +174,15 @@ module Puppet
 
       # A title fills the namevars that are not given.
       def with_namevars(given)
-        values = given.parameters.transform_keys { |name| (name == :name && name_var) || name }
-        captures_of_title(given.title.to_s).merge(values)
+        values = given.parameters
+        values = values.transform_keys { |name| (name == :name && name_var) || name } if values.key?(:name)
+        captures_of_title(given.title.to_s).update(values)
       end
 
       def captures_of_title(title)
+        key = self.class.layout.sole_title_key
+        return { key => title.dup } if key
+
         patterns = self.class.title_patterns || []
         return {} if patterns.empty?
 
@@ -191,16 +195,16 @@ module Puppet
 
       # The namevar comes first and the provider next, since the code of the other attributes may use them.
       def assign_all_attributes(values)
-        self[name_var] = values.delete(name_var) if values.key?(name_var)
+        key = name_var
+        self[key] = values.delete(key) if values.key?(key)
         if values.key?(:provider)
           self[:provider] = values.delete(:provider)
         else
           set_default(:provider)
         end
-        layout = self.class.layout
-        given = values.keys
-        ((layout.all & given) | given).each { |name| self[name] = values[name] }
-        (layout.defaulted - given).each { |name| set_default(name) }
+        given, defaulted = self.class.layout.order_for(values.keys)
+        given.each { |name| self[name] = values[name] }
+        defaulted.each { |name| set_default(name) }
       end
 
       def set_sensitive_parameters(names)
