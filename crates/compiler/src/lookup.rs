@@ -53,10 +53,14 @@ impl Compiler {
     /// The value of the first of `keys` that has one.
     pub(crate) fn look_up_keys(&mut self, keys: &[&str], request: &Request) -> Flow<Option<Found>> {
         let key = keys.first().unwrap_or(&"");
-        let found = self.timed(Work::Lookup, key, |this| {
+        let mut found = self.timed(Work::Lookup, key, |this| {
             this.with_hiera(|hiera, host| hiera.lookup_any(host, keys, request))
         })?;
-        if let Some(found) = &found {
+        if let Some(found) = &mut found {
+            // A backend's answer is kept, and in Puppet so is a change to it.
+            self.ruby
+                .changes
+                .catch_up(0, [&mut found.value].into_iter());
             let stale = &self.scopes.stale;
             stale.note(format_args!("Hiera's '{key}'"), &found.value);
         }

@@ -29,6 +29,12 @@ class WireTest < HostTest
     end
   end
 
+  def test_methods_of_one_object_are_dropped
+    text = +'a'
+    text.define_singleton_method(:shout) { upcase }
+    assert_equal ['a'], Marshal.load(Wire.dump([text]))
+  end
+
   def test_extras_are_dropped_and_text_becomes_utf8
     counts = Hash.new(0).merge!('é'.encode('ISO-8859-1') => 1)
     written = Marshal.load(Wire.dump(counts))

@@ -112,6 +112,11 @@ fn every_holder_of_a_part_sees_its_change() {
 fn what_ruby_passes_on_is_still_the_same_and_what_it_copies_is_not() {
     check(&[
         ("$a = [1] $b = f($a) grow($b)", "a[0]", "[1, b] [1, b]"),
+        (
+            "$a = 1 $b = f()",
+            "[+'x', {}].map { |part| part.extend(Comparable) }",
+            "1 [x, {}]",
+        ),
         ("$a = [1] $b = same($a) grow($b)", "", "[1, b] [1, b]"),
         (
             "$a = [[1]] $b = f($a) grow($b) grow($b[0])",
@@ -154,6 +159,28 @@ fn what_ruby_passes_on_is_still_the_same_and_what_it_copies_is_not() {
             "[1, 2] 1",
         ),
     ]);
+}
+
+#[test]
+fn a_backends_answer_stays_changed() {
+    let files = [
+        (
+            "modules/m/lib/puppet/functions/grow.rb",
+            "Puppet::Functions.create_function(:grow) { def grow(x); x << 'b'; nil; end }",
+        ),
+        (
+            "modules/m/lib/puppet/functions/backend.rb",
+            "Puppet::Functions.create_function(:backend) do
+               def backend(key, _, context) = key == 'k' ? ['a'] : context.not_found
+             end",
+        ),
+        (
+            "environments/production/hiera.yaml",
+            "{version: 5, hierarchy: [{name: own, lookup_key: backend}]}",
+        ),
+    ];
+    let code = "grow(lookup(k)) notify { lookup(k).join: }";
+    assert_eq!(resources(compile(code, &files, "")), "Notify[ab]");
 }
 
 #[test]

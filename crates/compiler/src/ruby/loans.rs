@@ -5,7 +5,7 @@
 //! A string has no identity, so only the variable that it came from is known to hold it. Any other
 //! use of its old text is an error.
 
-use bunraku_base::{Map, Result, with_stack};
+use bunraku_base::{Map, Result, Set, with_stack};
 use bunraku_syntax::ast::{Call, ExprKind};
 use bunraku_value::Value;
 
@@ -32,10 +32,9 @@ impl Changes {
         if mark == self.count() {
             return;
         }
-        for value in values {
-            for replacement in &mut self.replacements[mark..] {
-                replacement.apply(value);
-            }
+        let mut values = Vec::from_iter(values);
+        for replacement in &mut self.replacements[mark..] {
+            replacement.apply(values.iter_mut().map(|value| &mut **value));
         }
     }
 }
@@ -44,39 +43,50 @@ impl Changes {
 struct Replacement(Map<usize, (Value, Value)>);
 
 impl Replacement {
-    fn apply(&mut self, value: &mut Value) {
-        if value.any_part(&|part| self.of(part).is_some()) {
-            *value = self.replaced(value);
+    fn apply<'v>(&mut self, values: impl Iterator<Item = &'v mut Value>) {
+        let mut searched = Set::default();
+        // None changes before all are searched, since a new one could get a searched one's identity.
+        let changed =
+            values.filter_map(|value| Some((self.replaced(value, &mut searched)?, value)));
+        for (new, value) in changed.collect::<Vec<_>>() {
+            *value = new;
         }
     }
 
-    fn of(&self, old: &Value) -> Option<&Value> {
-        self.0.get(&old.identity()?).map(|(_, new)| new)
-    }
-
-    /// What holds an old value is made anew only once, so that its holders still share it.
-    fn replaced(&mut self, old: &Value) -> Value {
-        if let Some(new) = self.of(old) {
-            return new.clone();
+    /// Nothing if it holds no old value. What does is made anew only once, so that its holders
+    /// still share it.
+    fn replaced(&mut self, old: &Value, searched: &mut Set<usize>) -> Option<Value> {
+        if let Value::Sensitive(hidden) = old {
+            return self.replaced(hidden, searched).map(Value::sensitive);
         }
-        let mut renewed = |part: &Value| {
-            let mut part = part.clone();
-            with_stack(|| self.apply(&mut part));
-            part
+        let identity = old.identity()?;
+        if let Some((_, new)) = self.0.get(&identity) {
+            return Some(new.clone());
+        }
+        if !old.is_unshared() && !searched.insert(identity) {
+            return None;
+        }
+        let mut changed = Vec::new();
+        let mut search = |(place, part)| {
+            changed.extend(self.replaced(part, searched).map(|new| (place, new)));
         };
-        let new = match old {
-            Value::Array(array) => array.iter().map(renewed).collect(),
-            Value::Hash(hash) => {
-                let entries = hash.iter().map(|(key, part)| (key.clone(), renewed(part)));
-                Value::Hash(entries.collect())
+        with_stack(|| match old {
+            Value::Hash(hash) => hash.values().enumerate().for_each(&mut search),
+            array => array.as_slice().iter().enumerate().for_each(&mut search),
+        });
+        if changed.is_empty() {
+            return None;
+        }
+        let mut new = old.clone();
+        for (place, part) in changed {
+            match &mut new {
+                Value::Hash(hash) => hash.make_mut()[place] = part,
+                Value::Array(array) => array.make_mut()[place] = part,
+                _ => {}
             }
-            Value::Sensitive(hidden) => Value::sensitive(renewed(hidden)),
-            other => other.clone(),
-        };
-        if let Some(identity) = old.identity() {
-            self.0.insert(identity, (old.clone(), new.clone()));
         }
-        new
+        self.0.insert(identity, (old.clone(), new.clone()));
+        Some(new)
     }
 }
 
@@ -89,9 +99,7 @@ impl Compiler {
             Some((identity, (old.clone(), new.clone())))
         };
         let mut replacement = Replacement(changes.iter().filter_map(by_identity).collect());
-        for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
-            replacement.apply(value);
-        }
+        replacement.apply(self.scopes.values_mut().chain(self.resources.values_mut()));
         self.ruby.changes.replacements.push(replacement);
     }
 

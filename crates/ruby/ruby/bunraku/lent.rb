@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
-require 'bunraku/lent/loan'
-require 'bunraku/lent/call'
+require 'bunraku/loan'
 
 module Bunraku
   # Arrays and hashes that belong to Puppet code. Plugins change them in place, and Puppet code then sees that.
@@ -9,7 +8,10 @@ module Bunraku
   # Each comes with Bunraku's number for it. The same number gives the same object until the outermost call ends, and
   # the object goes back as that number. A string has no number, so Bunraku learns only its old and its new text.
   module Lent
-    # The running calls, innermost last.
+    # What a running call has been given, and the old and new texts of the strings that it has changed so far.
+    Call = Struct.new(:loans, :strings)
+
+    # Innermost last.
     @calls = []
     @by_number = {}
     @by_object = {}.compare_by_identity
@@ -17,25 +19,26 @@ module Bunraku
     class << self
       # The object to give a plugin for a value from Bunraku. `numbered` has arrays and hashes in it, by their numbers.
       def take(value, numbered = nil)
-        return value if @calls.empty?
+        loans = @calls.last&.loans or return value
 
-        value = with_known_parts(value, numbered) if numbered&.any? { |number, _| @by_number.key?(number) }
-        numbered&.each { |number, part| add(number, part) unless @by_number.key?(number) }
-        watch(value)
+        if numbered
+          value = with_known_parts(value, numbered) if numbered.any? { |number, _| @by_number.key?(number) }
+          numbered.each { |number, part| loans << (@by_number[number] || register(Loan.new(number, part))) }
+        end
+        loans.concat(unnumbered(value)) unless @by_object.key?(value)
         value
       end
 
       # Runs one call of a plugin, and reports what it changed. With `passes_on`, the result may hold what is lent.
       def during(passes_on: false)
-        @calls.push(call = Call.new)
+        @calls.push(call = Call.new([], []))
         result = yield
         report
-        changed = call.changed_strings
-        Link.ask('mutated_strings', changed) unless changed.empty?
-        passes_on ? returned(result) : result
+        Link.ask('mutated_strings', call.strings) unless call.strings.empty?
+        passes_on ? referring(result) : result
       ensure
         @calls.pop
-        forget_all if @calls.empty?
+        [@by_number, @by_object].each(&:clear) if @calls.empty?
       end
 
       # Tells Bunraku what the innermost call has changed.
@@ -47,73 +50,102 @@ module Bunraku
       def returned(value)
         return value if @by_object.empty?
 
-        loans = collections_in(value).filter_map { |part| @by_object[part] }
-        return value if loans.empty?
-
-        renew if loans.any?(&:changed?)
-        Wire.convert(value, Hash.new { |_, part| @by_object[part]&.reference }.compare_by_identity)
+        renew if collections_in(value).any? { |part| @by_object[part]&.changed? }
+        referring(value)
       end
 
       # The same for a value that Puppet code is to keep, while the plugin may go on to change it.
       def shared(value)
-        renew(value) unless @calls.empty? || collections_in(value).all? { |part| @by_object.key?(part) }
-        returned(value)
+        renew(value) unless @calls.empty? || collections_in(value).empty?
+        referring(value)
       end
 
       private
 
-      def add(number, object)
-        @by_number[number] = @by_object[object] = Loan.new(number, object)
+      def register(loan)
+        @by_number[loan.number] = @by_object[loan.object] = loan
       end
 
-      def forget_all
-        @by_number.clear
-        @by_object.clear
-      end
+      def unnumbered(value)
+        return [Loan.new(nil, [value])] if value.is_a?(String) || value.is_a?(Wire::Wrapper)
 
-      def watch(value)
-        call = @calls.last
-        call.watch([value])
-        collections_in(value).each do |part|
-          call.watch(Loan.elements(part))
-          loan = @by_object[part]
-          call.loans << loan if loan
-        end
+        collections_in(value) { |part| @by_object.key?(part) }.map! { |part| Loan.new(nil, part) }
       end
 
       # Puts the objects that a plugin has already in the place of their new copies.
       def with_known_parts(value, numbered)
         known = {}.compare_by_identity
         numbered.each { |number, part| known[part] = @by_number[number].object if @by_number.key?(number) }
-        collections_in(value).each do |part|
+        collections_in(value) { |part| known.key?(part) }.each do |part|
           part.send(part.is_a?(Hash) ? :transform_values! : :map!) { |element| known.fetch(element, element) }
         end
         known.fetch(value, value)
       end
 
-      # Sends everything that is lent, since what holds a changed part has changed too. All get new numbers.
-      def renew(*more)
-        objects = collections_in(@by_object.keys + more).drop(1)
-        copies, numbered = Link.ask('mutated', objects.map { |object| [@by_object[object]&.reference, object] })
-        numbers = {}.compare_by_identity
-        numbered.each { |number, copy| numbers[copy] = number }
-        forget_all
-        loans = objects.zip(copies).map { |object, copy| add(numbers.fetch(copy), object) }
-        @calls.each { |call| call.loans = loans.dup }
+      # What is `outdated` goes whole.
+      def referring(value, outdated = {})
+        return value if @by_object.empty? || !(value.is_a?(Array) || value.is_a?(Hash))
+
+        references = Hash.new { |_, part| @by_object[part]&.reference unless outdated.key?(part) }
+        Wire.convert(value, references.compare_by_identity)
       end
 
-      # The value's arrays and hashes, each once, beginning with itself.
+      # Sends what has changed and all that holds it, and the new arrays and hashes in those and in `more`.
+      def renew(*more)
+        changed = (@calls.last.loans | @by_object.values).select(&:changed?)
+        @calls.last.strings.concat(changed.flat_map(&:changed_strings))
+        lent, unlent = changed.partition(&:number)
+        unlent.each { |loan| loan.renew(nil) }
+        outdated = with_holders(lent)
+        objects = collections_in(outdated.keys + more) { |part| @by_object.key?(part) && !outdated.key?(part) }.drop(1)
+        send_anew(objects, outdated) unless objects.empty?
+      end
+
+      # The loans' objects, and each lent one that holds any of them at some depth, as the keys of a hash.
+      def with_holders(loans)
+        found = {}.compare_by_identity
+        return found if loans.empty?
+
+        holders = {}.compare_by_identity
+        @by_object.each_key { |holder| inner(holder).each { |part| (holders[part] ||= []) << holder } }
+        (pending = loans.map(&:object)).each do |object|
+          pending.concat(holders.fetch(object, [])) unless found.key?(object)
+          found[object] = true
+        end
+        found
+      end
+
+      def send_anew(objects, outdated)
+        changes = objects.map { |object| [@by_object[object]&.reference, object] }
+        copies, numbered = Link.ask('mutated', referring(changes, outdated))
+        numbers = {}.compare_by_identity
+        numbered.each { |number, copy| numbers[copy] = number }
+        objects.zip(copies) { |object, copy| renumber(object, numbers.fetch(copy)) }
+      end
+
+      def renumber(object, number)
+        loan = @by_object[object] || Loan.new(nil, object).tap { |added| @calls.each { |call| call.loans << added } }
+        @by_number.delete(loan.number)
+        loan.renew(number)
+        register(loan)
+      end
+
+      def inner(collection)
+        elements = collection.is_a?(Hash) ? collection.values : collection
+        elements.grep(Array).concat(elements.grep(Hash))
+      end
+
+      # The value's arrays and hashes, each once, beginning with itself. The block names those to pass over.
       def collections_in(value)
         return [] unless value.is_a?(Array) || value.is_a?(Hash)
+        return [] if block_given? && yield(value)
 
         seen = {}.compare_by_identity
         seen[value] = true
-        (found = [value]).each do |part|
-          (part.is_a?(Hash) ? part.values : part).each do |element|
-            next unless (element.is_a?(Array) || element.is_a?(Hash)) && !seen[element]
-
-            seen[element] = true
-            found << element
+        (found = [value]).each do |collection|
+          inner(collection).each do |part|
+            found << part unless seen[part] || (block_given? && yield(part))
+            seen[part] = true
           end
         end
       end

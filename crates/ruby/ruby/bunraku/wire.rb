@@ -14,6 +14,9 @@ module Bunraku
     # is known who waits for the message.
     Message = Struct.new(:kind, :fields, :fault)
 
+    # Marks a Sensitive, and an instance of an Object type: what they hold crosses with them, and has no identity.
+    Wrapper = Module.new
+
     # An array that starts with the kind of value. An object of ours gives one from `to_bunraku`.
     class Rich
       def self._load(bytes)

@@ -5,6 +5,8 @@ module Puppet
   module DataTypes
     # An object whose type has no class of its own, such as a Deferred.
     class Instance
+      include Bunraku::Wire::Wrapper
+
       attr_reader :_pcore_type, :_pcore_init_hash, :to_s
 
       def initialize(type, attributes, init_hash, text)

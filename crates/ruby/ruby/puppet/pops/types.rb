@@ -123,6 +123,8 @@ module Puppet
       class PSensitiveType < PAnyType
         # A secret. It prints as nothing but its kind.
         class Sensitive
+          include Bunraku::Wire::Wrapper
+
           attr_reader :unwrap
 
           def initialize(value)
