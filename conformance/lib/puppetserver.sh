@@ -34,7 +34,7 @@ _puppetserver_start() {
 	dropsonde.enabled: false
 	profiler.enabled: false
 	metrics.server-id: lab
-	webserver: { client-auth: want, ssl-host: 127.0.0.1, ssl-port: 8140 }
+	webserver: { ssl-host: 127.0.0.1, ssl-port: 8140 }
 	jruby-puppet: {
 	  ruby-load-path: [/usr/lib/puppetserver/ruby/vendor_ruby]
 	  gem-home: /var/lib/puppetserver/jruby-gems
@@ -44,6 +44,8 @@ _puppetserver_start() {
 	  max-active-instances: 1, compile-mode: off
 	}
 	END
+  # No two files may give one setting.
+  grep -qs client-auth "$SERVER_DIR"/etc/puppetserver/conf.d/* || echo 'webserver.client-auth: want' >>"$conf"/lab.conf
   if _server_stores_configs; then
     echo 'storeconfigs_backend = puppetdb' >>"$SERVER_DIR"/etc/puppet.conf
     printf '[main]\nserver_urls = https://puppet:8081\n' >"$SERVER_DIR"/etc/puppetdb.conf
