@@ -5,11 +5,12 @@ require 'bunraku/loan'
 module Bunraku
   # Arrays and hashes that belong to Puppet code. Plugins change them in place, and Puppet code then sees that.
   #
-  # Each comes with Bunraku's number for it. The same number gives the same object until the outermost call ends, and
-  # the object goes back as that number. A string has no number, so Bunraku learns only its old and its new text.
+  # Each comes with Bunraku's number for it. The same number gives the same object until the call that took it ends,
+  # and the object goes back as that number. A string has none, so Bunraku learns only its old and its new text.
   module Lent
-    # What a running call has been given, and the old and new texts of the strings that it has changed so far.
-    Call = Struct.new(:loans, :strings)
+    # What a running call has been given, those of them that no outer call had, and the old and new texts of the strings
+    # that it has changed so far.
+    Call = Struct.new(:loans, :own, :strings)
 
     # Innermost last.
     @calls = []
@@ -19,26 +20,25 @@ module Bunraku
     class << self
       # The object to give a plugin for a value from Bunraku. `numbered` has arrays and hashes in it, by their numbers.
       def take(value, numbered = nil)
-        loans = @calls.last&.loans or return value
+        call = @calls.last or return value
 
         if numbered
           value = with_known_parts(value, numbered) if numbered.any? { |number, _| @by_number.key?(number) }
-          numbered.each { |number, part| loans << (@by_number[number] || register(Loan.new(number, part))) }
+          numbered.each { |number, part| call.loans << (@by_number[number] || lend(call, number, part)) }
         end
-        loans.concat(unnumbered(value)) unless @by_object.key?(value)
+        call.loans.concat(unnumbered(value)) unless @by_object.key?(value)
         value
       end
 
       # Runs one call of a plugin, and reports what it changed. With `passes_on`, the result may hold what is lent.
       def during(passes_on: false)
-        @calls.push(call = Call.new([], []))
+        @calls.push(call = Call.new([], [], []))
         result = yield
         report
         Link.ask('mutated_strings', call.strings) unless call.strings.empty?
         passes_on ? referring(result) : result
       ensure
-        @calls.pop
-        [@by_number, @by_object].each(&:clear) if @calls.empty?
+        @calls.pop.own.each { |loan| forget(loan) }
       end
 
       # Tells Bunraku what the innermost call has changed.
@@ -62,8 +62,14 @@ module Bunraku
 
       private
 
-      def register(loan)
-        @by_number[loan.number] = @by_object[loan.object] = loan
+      def lend(call, number, object)
+        call.own << (loan = Loan.new(number, object))
+        @by_number[number] = @by_object[object] = loan
+      end
+
+      def forget(loan)
+        @by_number.delete(loan.number)
+        @by_object.delete(loan.object)
       end
 
       def unnumbered(value)
@@ -121,13 +127,23 @@ module Bunraku
         numbers = {}.compare_by_identity
         numbered.each { |number, copy| numbers[copy] = number }
         objects.zip(copies) { |object, copy| renumber(object, numbers.fetch(copy)) }
+        share_among_calls
       end
 
       def renumber(object, number)
-        loan = @by_object[object] || Loan.new(nil, object).tap { |added| @calls.each { |call| call.loans << added } }
-        @by_number.delete(loan.number)
+        loan = @by_object[object] or return lend(@calls.first, number, object)
+
+        forget(loan)
         loan.renew(number)
-        register(loan)
+        @by_number[number] = @by_object[object] = loan
+      end
+
+      # A change may have put one call's loan into another's.
+      def share_among_calls
+        @calls.each do |call|
+          call.own = call.equal?(@calls.first) ? @by_object.values : []
+          call.loans |= @by_object.values
+        end
       end
 
       def inner(collection)

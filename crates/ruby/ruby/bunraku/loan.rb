@@ -4,6 +4,8 @@ module Bunraku
   # An array or hash that a plugin was given, and what it held when Bunraku last saw it. Those inside it are loans of
   # their own. It has no number if only its strings may belong to Puppet code.
   class Loan
+    KIND = 'lent'.b.freeze
+
     attr_reader :number, :object
 
     def initialize(number, object)
@@ -13,19 +15,18 @@ module Bunraku
 
     def renew(number)
       @number = number
-      @elements = elements.dup
+      @keys = (@object.keys if @object.is_a?(Hash))
+      @elements = @keys ? @object.values : @object.dup
       @strings = @elements.grep(String)
       @texts = @strings.map(&:dup)
-      @wrappers = @elements.grep(Wire::Wrapper).map! { |wrapper| [wrapper, state_of(wrapper)] }
-    end
-
-    def elements
-      @object.is_a?(Hash) ? @object.flatten : @object
+      @wrappers = (states_of(@elements.grep(Wire::Wrapper)) if @strings.size < @elements.size)
     end
 
     def changed?
-      check_wrappers unless @wrappers.empty?
-      @texts != @strings || !@elements.eql?(elements)
+      check_wrappers if @wrappers
+      return true unless @texts == @strings
+
+      !(@keys ? @elements.eql?(@object.values) && @keys.eql?(@object.keys) : @elements.eql?(@object))
     end
 
     # The old and the new text of each.
@@ -35,10 +36,14 @@ module Bunraku
 
     # What Bunraku reads as the very value that it lent.
     def reference
-      Wire::Rich.new(['lent', @number])
+      Wire::Rich.new([KIND, @number])
     end
 
     private
+
+    def states_of(wrappers)
+      wrappers.map { |wrapper| [wrapper, state_of(wrapper)] } unless wrappers.empty?
+    end
 
     def state_of(wrapper)
       content = wrapper.to_bunraku.last

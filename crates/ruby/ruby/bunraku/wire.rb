@@ -5,10 +5,6 @@ module Bunraku
   module Wire
     NESTING_LIMIT = 900
     PLAIN_ENCODINGS = [Encoding::UTF_8, Encoding::US_ASCII, Encoding::BINARY].freeze
-    # Every value of every message is looked up here, which is quicker than asking each class in turn.
-    KINDS = { String => :string, Array => :array, Hash => :hash }.compare_by_identity
-    [Symbol, NilClass, TrueClass, FalseClass, Integer, Float].each { |kind| KINDS[kind] = :atom }
-    KINDS.freeze
 
     # A message from Bunraku. `fault` is what went wrong in building one of its rich values; it is raised later, when it
     # is known who waits for the message.
@@ -34,6 +30,11 @@ module Bunraku
         @description
       end
     end
+
+    # Every value of every message is looked up here, which is quicker than asking each class in turn.
+    KINDS = { String => :string, Array => :array, Hash => :hash }.compare_by_identity
+    [Symbol, NilClass, TrueClass, FalseClass, Integer, Float, Rich].each { |kind| KINDS[kind] = :atom }
+    KINDS.freeze
 
     @objects = []
 
