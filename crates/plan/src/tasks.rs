@@ -204,6 +204,9 @@ impl Session {
 
 fn read_metadata(path: &Path) -> Result<Hash> {
     let source = Source::read(path)?;
+    if source.text().is_empty() {
+        return Ok(Hash::default());
+    }
     json::parse(source.text(), source.name())?
         .as_hash()
         .cloned()

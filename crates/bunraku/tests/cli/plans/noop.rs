@@ -18,6 +18,8 @@ fn only_what_supports_noop_runs() {
     let sandbox = project(&[
         ("plans/init.pp", plan),
         ("tasks/blunt.sh", "#!/bin/sh\ntouch ROOT/changed"),
+        // As in Bolt, an empty file is no fault.
+        ("tasks/blunt.json", ""),
         (
             "tasks/careful.sh",
             "#!/bin/sh\nprintf \"noop is $PT__noop\"",
