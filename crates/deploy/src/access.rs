@@ -87,26 +87,12 @@ pub(crate) fn inherit(live: &Path, release: &Path) -> io::Result<()> {
         let old_path = live.join(path.strip_prefix(release).unwrap_or(path));
         let old = old_path.symlink_metadata().ok();
         let old = old.filter(|old| parent.is_in_live && old.file_type() == new.file_type());
-        let access = |status: &Metadata| (status.mode(), status.uid(), status.gid());
-        let mut group = parent.group;
-        match &old {
-            Some(old) if new.is_dir() => {
-                group = group_from(old);
-                if access(old) != access(&new) {
-                    take_on(old, path)?;
-                }
-            }
-            _ if new.is_symlink() => {}
-            Some(old) if access(old) == access(&new) && group.is_none() => {}
-            Some(old) if is_unchanged(&old_path, old, path, &new) => take_on(old, path)?,
-            _ if group.is_some_and(|group| group != new.gid()) => {
-                lchown(path, None, group)?;
-                if new.is_dir() {
-                    set_mode(path, new.mode() | SETGID)?;
-                }
-            }
-            _ => {}
-        }
+        let group = match &old {
+            Some(old) if new.is_dir() => group_from(old),
+            _ => parent.group,
+        };
+        let old_entry = old.as_ref().map(|old| (old_path.as_path(), old));
+        inherit_one(old_entry, path, &new, group)?;
         if new.is_dir() {
             above.push(Folder {
                 is_in_live: old.is_some(),
@@ -115,6 +101,30 @@ pub(crate) fn inherit(live: &Path, release: &Path) -> io::Result<()> {
         }
     }
     take_on(&top, release)
+}
+
+/// `old` is the live release's entry of the same name and kind, and `group` is the one that the
+/// folder around it hands down.
+fn inherit_one(
+    old: Option<(&Path, &Metadata)>,
+    path: &Path,
+    new: &Metadata,
+    group: Option<u32>,
+) -> io::Result<()> {
+    let access = |status: &Metadata| (status.mode(), status.uid(), status.gid());
+    match old {
+        _ if new.is_symlink() => Ok(()),
+        Some((_, old)) if access(old) == access(new) && (new.is_dir() || group.is_none()) => Ok(()),
+        Some((old_path, old)) if new.is_dir() || is_unchanged(old_path, old, path, new) => {
+            take_on(old, path)
+        }
+        _ if group.is_none_or(|group| group == new.gid()) => Ok(()),
+        _ if new.is_dir() => {
+            lchown(path, None, group)?;
+            set_mode(path, new.mode() | SETGID)
+        }
+        _ => lchown(path, None, group),
+    }
 }
 
 #[derive(Clone, Copy, Default)]

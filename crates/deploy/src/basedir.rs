@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use bunraku_base::{Diagnostic, Result, Set, error};
 use bunraku_forge::Shelf;
 use bunraku_system::{
-    FolderLock, create_folders, create_link, exchange, remove_if_present, sync_folder,
+    FolderLock, create_folders, create_link, exchange, remove_if_present, sorted_names, sync_folder,
 };
 
 use crate::access::SETGID;
@@ -60,12 +60,9 @@ fn make_open_folder(folder: &Path) -> Result<()> {
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let unreadable = |cause| Diagnostic::io("list", folder, &cause);
-    let mut names = Vec::new();
-    for entry in folder.read_dir().map_err(unreadable)? {
-        names.extend(entry.map_err(unreadable)?.file_name().into_string());
-    }
-    Ok(names)
+    let names = sorted_names(folder).map_err(|cause| Diagnostic::io("list", folder, &cause))?;
+    let texts = names.into_iter().filter_map(|name| name.into_string().ok());
+    Ok(texts.collect())
 }
 
 fn release_name(environment: &str, number: u64) -> String {
@@ -197,7 +194,6 @@ impl Basedir {
     pub fn environments(&self) -> Result<Vec<String>> {
         let mut names = names_in(&self.folder)?;
         names.retain(|name| !name.starts_with('.'));
-        names.sort();
         Ok(names)
     }
 

@@ -25,7 +25,7 @@ pub use files::{
     Access, DiskSpace, FolderLock, Kept, Kind, LockAttempt, Patterns, PidLock, Place, Presence,
     Release, Replacement, Stamp, Status, Watch, create_folders, create_link, edit_file,
     edit_managed_file, exchange, glob, is_world_writable, may_read, may_write, moved, normalized,
-    open_log, private_temporary_folder, read_file, read_own_file, remove_if_present,
+    open_log, private_temporary_folder, read_file, read_own_file, remove_if_present, sorted_names,
     sync_file_system, sync_folder, write_private,
 };
 pub use host_name::HostName;

@@ -17,6 +17,7 @@ mod status;
 mod tree;
 mod watch;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -145,4 +146,12 @@ pub fn may_read(path: &Path) -> bool {
 pub fn may_write(path: &Path) -> bool {
     let write = rustix::fs::Access::WRITE_OK;
     rustix::fs::accessat(CWD, path, write, rustix::fs::AtFlags::EACCESS).is_ok()
+}
+
+/// The names in a folder.
+pub fn sorted_names(folder: &Path) -> io::Result<Vec<OsString>> {
+    let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name()));
+    let mut names = names.collect::<io::Result<Vec<_>>>()?;
+    names.sort_unstable();
+    Ok(names)
 }

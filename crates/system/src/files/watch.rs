@@ -7,7 +7,7 @@
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -18,7 +18,7 @@ use parking_lot::RwLock;
 
 use super::notices::{self, Lull};
 use super::release::moved;
-use super::{Release, Stamp};
+use super::{Release, Stamp, sorted_names};
 
 const LONGEST_TICK: Duration = Duration::from_secs(Stamp::SETTLED_SECONDS.unsigned_abs());
 /// Facts may go into the names that are looked for. Past this many, all counts as changed.
@@ -99,13 +99,6 @@ fn digest(found: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     found.hash(&mut hasher);
     hasher.finish()
-}
-
-fn sorted_names(folder: &Path) -> io::Result<Vec<OsString>> {
-    let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name()));
-    let mut names = names.collect::<io::Result<Vec<_>>>()?;
-    names.sort_unstable();
-    Ok(names)
 }
 
 impl Aspect {
