@@ -7,6 +7,7 @@ use bunraku_hiera::Request;
 use bunraku_syntax::ast::{self, DefinitionKind};
 use bunraku_value::{Array, Type, Value};
 
+use super::parameters::as_default;
 use super::{Parameter, ResourceId};
 use crate::eval::accepts_by_name;
 use crate::function::Function;
@@ -15,16 +16,6 @@ use crate::profile::Work;
 use crate::scope::{Scope, ScopeId};
 use crate::unwind::catch_return;
 use crate::{Compiler, Flow, phrases};
-
-/// Puppet copies a default, so that Ruby which changes it in place leaves its source alone.
-fn unshared(value: Value) -> Value {
-    let is_shared = |part: &Value| part.identity().is_some() && !part.is_unshared();
-    if value.any_part(&is_shared) {
-        value.rebuilt(&Value::clone)
-    } else {
-        value
-    }
-}
 
 impl Compiler {
     /// Evaluates the resources that are waiting, but not those that they declare. Says whether
@@ -248,7 +239,9 @@ impl Compiler {
             .map(|(name, ..)| Str::clone(name))
             .collect();
         for (name, default, place) in lacking {
-            let value = unshared(self.with_own_matches(|this| this.evaluate(default))?);
+            let value = self.with_own_matches(|this| this.evaluate(default))?;
+            let value =
+                as_default(value).map_err(|error| error.at(self.cursor.at(default.span)))?;
             self.scopes.ephemeral().unset.pop();
             let resource = &mut self.resources[id];
             // Unless a default has overridden its own resource, a new name needs no search.

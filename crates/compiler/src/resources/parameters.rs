@@ -156,6 +156,20 @@ impl Scopes {
 /// How many arrays and hashes one attribute may hold. Shared parts count each time.
 const COLLECTION_LIMIT: usize = 2_000_000;
 
+/// A parameter's default is treated as an attribute is. Most need no copy for that.
+pub(super) fn as_default(value: Value) -> Result<Value> {
+    let would_differ = |part: &Value| match part {
+        Value::Array(_) | Value::Hash(_) => !part.is_unshared(),
+        Value::Type(_) | Value::BigInt(_) | Value::Iterator(_) => true,
+        _ => false,
+    };
+    if value.any_part(&would_differ) {
+        as_attribute(&value, &mut 0)
+    } else {
+        Ok(value)
+    }
+}
+
 /// Puppet copies a value that goes into an attribute, which YAML's anchors show, and spells its
 /// references plainly.
 fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {

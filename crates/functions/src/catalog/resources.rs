@@ -93,9 +93,11 @@ fn realize(call: &mut CompileCall<'_>) -> Flow<Value> {
 /// `defined()` of one argument.
 fn is_defined(compile: &mut Compile<'_>, what: &Value) -> Result<bool> {
     if let Some(reference) = reference_in(what) {
-        // Puppet says no for the main class, though every catalog has it.
-        let is_main = reference.type_name == "Class" && reference.title == "main";
-        return Ok(!is_main && compile.is_declared(&reference)?);
+        // Puppet finds neither the main class, nor one whose reference came through an attribute.
+        let is_attribute = what.as_type().is_some_and(Type::is_attribute);
+        let is_missed =
+            reference.type_name == "Class" && (reference.title == "main" || is_attribute);
+        return Ok(!is_missed && compile.is_declared(&reference)?);
     }
     if let Some(name) = what.as_str() {
         return Ok(match name.strip_prefix('$') {

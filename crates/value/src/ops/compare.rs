@@ -21,7 +21,9 @@ pub enum Comparison {
 
 /// The result of a comparison operator. Types are ordered by inclusion.
 pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool> {
-    if let (Value::Type(a), Value::Type(b)) = (left, right) {
+    if let (Value::Type(a), Value::Type(b)) = (left, right)
+        && a.is_attribute() == b.is_attribute()
+    {
         let within = b.is_assignable(a);
         let around = a.is_assignable(b);
         return Ok(match comparison {
@@ -62,6 +64,8 @@ pub fn ruby_equals(left: &Value, right: &Value) -> bool {
 /// Equality of collections and numbers, with `same` for the elements.
 fn equal_by(left: &Value, right: &Value, same: fn(&Value, &Value) -> bool) -> bool {
     match (left, right) {
+        // In Puppet, a reference that has passed through an attribute is another kind of object.
+        (Value::Type(a), Value::Type(b)) if a.is_attribute() != b.is_attribute() => false,
         (Value::Array(a), Value::Array(b)) => {
             a.len() == b.len() && with_stack(|| a.iter().zip(b.iter()).all(|(a, b)| same(a, b)))
         }
@@ -205,7 +209,7 @@ pub fn matches(value: &Value, pattern: &Value, captures: &mut Option<Array>) -> 
     Ok(match (value, pattern) {
         (_, Value::Default) => true,
         (_, Value::Regexp(regex)) => search(regex, value, captures)?,
-        (_, Value::Type(data_type)) => is_of_type(value, data_type)?,
+        (_, Value::Type(data_type)) if !data_type.is_attribute() => is_of_type(value, data_type)?,
         (_, Value::SemVer(version)) => as_version(value).as_ref() == Some(version),
         (_, Value::SemVerRange(range)) => in_range(value, range),
         (Value::Array(values), Value::Array(patterns)) => {

@@ -58,7 +58,7 @@ impl Type {
                 size: Some(Size::exactly(hash.len())),
             },
             Value::Regexp(regex) => Kind::Regexp(Some(regex.clone())),
-            Value::Type(data_type) => Kind::Type(Some(data_type.clone())),
+            Value::Type(data_type) => Kind::Type(Some(data_type.as_matched())),
             Value::Sensitive(hidden) => Kind::Sensitive(Some(Type::reduced(hidden).generalized())),
             Value::Binary(_) => Kind::Binary,
             Value::Timestamp(time) => Kind::Timestamp(Bounds::between(*time, *time)),

@@ -124,7 +124,7 @@ fn is_concrete_instance(kind: &Kind, value: &Value) -> bool {
         (Kind::Struct(members), Value::Hash(hash)) => with_stack(|| is_struct(members, hash)),
         (Kind::Type(wanted), Value::Type(given)) => wanted
             .as_ref()
-            .is_none_or(|wanted| wanted.is_assignable(given)),
+            .is_none_or(|wanted| wanted.is_assignable(&given.as_matched())),
         (Kind::Sensitive(inner), Value::Sensitive(hidden)) => allows(inner, hidden),
         (Kind::Iterator(element), Value::Iterator(_)) => is_iterable(value, element.as_ref()),
         (Kind::Runtime(names), Value::Symbol(_)) => {

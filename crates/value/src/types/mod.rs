@@ -24,7 +24,7 @@ mod properties;
 
 use std::sync::Arc;
 
-use bunraku_base::{OrderedMap, OrderedSet, Regex, Str, with_stack};
+use bunraku_base::{OrderedMap, OrderedSet, Regex, Str, names, with_stack};
 use num_bigint::BigInt;
 
 pub use alias::Alias;
@@ -271,6 +271,23 @@ impl Type {
 
     pub fn is_attribute(&self) -> bool {
         self.1 == Spelling::Catalog
+    }
+
+    /// What other types take it for. In Puppet, an attribute makes a `Resource` of a `Class`.
+    fn as_matched(&self) -> Self {
+        let (type_name, title) = match self.kind() {
+            _ if !self.is_attribute() => return self.clone(),
+            TypeKind::Class(Some(name)) => ("Class".into(), names::capitalize_segments(name)),
+            TypeKind::Resource {
+                type_name: Some(name),
+                title: None,
+            } => (name.clone(), Str::new()),
+            _ => return self.clone(),
+        };
+        Self::new(TypeKind::Resource {
+            type_name: Some(type_name),
+            title: Some(title),
+        })
     }
 
     pub fn kind(&self) -> &TypeKind {
