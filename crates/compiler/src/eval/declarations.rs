@@ -204,7 +204,13 @@ impl Compiler {
                 error!("a query cannot compare with an array, a hash or a regular expression");
             return Err(error.at(self.cursor.at(pair.right.span)).into());
         }
-        let value = self.evaluate(&pair.right)?;
+        let mut value = self.evaluate(&pair.right)?;
+        // A reference that is written out is compared with those in attributes.
+        if let (ExprKind::Access(_), Value::Type(reference)) = (&pair.right.kind, &value)
+            && reference_in(&value).is_some()
+        {
+            value = reference.as_attribute().into();
+        }
         if operator != Operator::Equal {
             return Ok(Query::NotEqual(attribute, value));
         }
