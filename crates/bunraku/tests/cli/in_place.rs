@@ -117,6 +117,11 @@ fn what_ruby_passes_on_is_still_the_same_and_what_it_copies_is_not() {
             "[+'x', {}].map { |part| part.extend(Comparable) }",
             "1 [x, {}]",
         ),
+        (
+            "$a = [[1], [2]] $b = f($a)",
+            "a[0][1].unshift(a[0][0].pop).size",
+            "[[], [1, 2]] 2",
+        ),
         ("$a = [1] $b = same($a) grow($b)", "", "[1, b] [1, b]"),
         (
             "$a = [[1]] $b = f($a) grow($b) grow($b[0])",

@@ -8,158 +8,151 @@ module Bunraku
   # Each comes with Bunraku's number for it. The same number gives the same object until the call that took it ends,
   # and the object goes back as that number. A string has none, so Bunraku learns only its old and its new text.
   module Lent
-    # What a running call has been given, those of them that no outer call had, and the old and new texts of the strings
-    # that it has changed so far.
-    Call = Struct.new(:loans, :own, :strings)
+    # A running call. Its `loans` have numbers, and `numbers` are those that no outer call had. In its `copies`, only
+    # the strings may belong to Puppet code. `strings` are the old and new texts of those that it has changed so far.
+    Call = Struct.new(:loans, :numbers, :copies, :strings)
 
     # Innermost last.
     @calls = []
-    @by_number = {}
-    @by_object = {}.compare_by_identity
+    @objects = {}
 
     class << self
       # The object to give a plugin for a value from Bunraku. `numbered` has arrays and hashes in it, by their numbers.
       def take(value, numbered = nil)
         call = @calls.last or return value
 
-        if numbered
-          value = with_known_parts(value, numbered) if numbered.any? { |number, _| @by_number.key?(number) }
-          numbered.each { |number, part| call.loans << (@by_number[number] || lend(call, number, part)) }
-        end
-        call.loans.concat(unnumbered(value)) unless @by_object.key?(value)
+        value = lend(call, value, numbered) if numbered
+        loose = loose_elements(value) unless numbered && @objects[numbered.first.first].equal?(value)
+        call.copies << Loan.new([loose]) if loose
         value
       end
 
       # Runs one call of a plugin, and reports what it changed. With `passes_on`, the result may hold what is lent.
       def during(passes_on: false)
-        @calls.push(call = Call.new([], [], []))
+        @calls.push(call = Call.new([], [], [], []))
         result = yield
         report
         Link.ask('mutated_strings', call.strings) unless call.strings.empty?
         passes_on ? referring(result) : result
       ensure
-        @calls.pop.own.each { |loan| forget(loan) }
+        forget(@calls.pop.numbers)
       end
 
       # Tells Bunraku what the innermost call has changed.
       def report
-        renew if @calls.last&.loans&.any?(&:changed?)
+        call = @calls.last or return
+
+        call.copies.select(&:changed?).each { |copy| note_strings(copy) }
+        renew if call.loans.any?(&:changed?)
       end
 
       # The value for a message, in which what is lent stands as its number.
       def returned(value)
-        return value if @by_object.empty?
+        return value if @objects.empty? || collections_in(value).none? { |part| numbers.key?(part) }
 
-        renew if collections_in(value).any? { |part| @by_object[part]&.changed? }
+        report
         referring(value)
       end
 
       # The same for a value that Puppet code is to keep, while the plugin may go on to change it.
       def shared(value)
-        renew(value) unless @calls.empty? || collections_in(value).empty?
+        renew(value) if collection?(value) && !@calls.empty?
         referring(value)
       end
 
       private
 
-      def lend(call, number, object)
-        call.own << (loan = Loan.new(number, object))
-        @by_number[number] = @by_object[object] = loan
+      def collection?(value)
+        value.is_a?(Array) || value.is_a?(Hash)
       end
 
-      def forget(loan)
-        @by_number.delete(loan.number)
-        @by_object.delete(loan.object)
+      # By the object.
+      def numbers
+        @numbers ||= @objects.each_with_object({}.compare_by_identity) { |(number, part), all| all[part] = number }
       end
 
-      def unnumbered(value)
-        return [Loan.new(nil, [value])] if value.is_a?(String) || value.is_a?(Wire::Wrapper)
+      def forget(ended)
+        return if ended.empty?
 
-        collections_in(value) { |part| @by_object.key?(part) }.map! { |part| Loan.new(nil, part) }
+        ended.size == @objects.size ? @objects.clear : ended.each { |number| @objects.delete(number) }
+        @numbers = nil
+      end
+
+      def lend(call, value, numbered)
+        known = @objects.empty? ? [] : numbered.keys & @objects.keys
+        value = with_known_parts(value, numbered, known) unless known.empty?
+        @objects.update(numbered)
+        @numbers = nil
+        call.numbers.concat(numbered.keys - known)
+        call.loans << Loan.new(numbered.values)
+        value
       end
 
       # Puts the objects that a plugin has already in the place of their new copies.
-      def with_known_parts(value, numbered)
-        known = {}.compare_by_identity
-        numbered.each { |number, part| known[part] = @by_number[number].object if @by_number.key?(number) }
-        collections_in(value) { |part| known.key?(part) }.each do |part|
-          part.send(part.is_a?(Hash) ? :transform_values! : :map!) { |element| known.fetch(element, element) }
+      def with_known_parts(value, numbered, known)
+        originals = {}.compare_by_identity
+        known.each { |number| numbered[number] = originals[numbered[number]] = @objects[number] }
+        collections_in(value) { |part| originals.key?(part) }.each do |part|
+          part.send(part.is_a?(Hash) ? :transform_values! : :map!) { |element| originals.fetch(element, element) }
         end
-        known.fetch(value, value)
+        originals.fetch(value, value)
       end
 
-      # What is `outdated` goes whole.
-      def referring(value, outdated = {})
-        return value if @by_object.empty? || !(value.is_a?(Array) || value.is_a?(Hash))
+      # What the arrays and hashes without a number hold, or else the value itself if it is worth watching.
+      def loose_elements(value)
+        return [value] if value.is_a?(String) || value.is_a?(Wire::Wrapper)
+        return unless collection?(value)
 
-        references = Hash.new { |_, part| @by_object[part]&.reference unless outdated.key?(part) }
-        Wire.convert(value, references.compare_by_identity)
+        own = collections_in(value) { |part| numbers.key?(part) }
+        own.flat_map { |part| part.is_a?(Hash) ? part.values : part }
       end
 
-      # Sends what has changed and all that holds it, and the new arrays and hashes in those and in `more`.
+      def reference_to(object)
+        Wire::Rich.new(['lent', numbers[object]]) if numbers.key?(object)
+      end
+
+      def referring(value)
+        return value if @objects.empty? || !collection?(value)
+
+        Wire.convert(value, Hash.new { |_, part| reference_to(part) }.compare_by_identity)
+      end
+
+      def note_strings(loan)
+        @calls.last.strings.concat(loan.changed_strings)
+        loan.remember
+      end
+
+      # Sends all that is lent, since what holds a changed part has changed too, and what is new in it or in `more`.
       def renew(*more)
-        changed = (@calls.last.loans | @by_object.values).select(&:changed?)
-        @calls.last.strings.concat(changed.flat_map(&:changed_strings))
-        lent, unlent = changed.partition(&:number)
-        unlent.each { |loan| loan.renew(nil) }
-        outdated = with_holders(lent)
-        objects = collections_in(outdated.keys + more) { |part| @by_object.key?(part) && !outdated.key?(part) }.drop(1)
-        send_anew(objects, outdated) unless objects.empty?
+        @calls.flat_map(&:loans).uniq.each { |loan| note_strings(loan) }
+        objects = collections_in(@objects.values + more).drop(1)
+        copies, numbered = Link.ask('mutated', objects.map { |object| [reference_to(object), object] })
+        originals = {}.compare_by_identity
+        copies.zip(objects) { |copy, object| originals[copy] = object }
+        numbered.select! { |_, copy| originals.key?(copy) }
+        share_among_calls(numbered.transform_values! { |copy| originals[copy] })
       end
 
-      # The loans' objects, and each lent one that holds any of them at some depth, as the keys of a hash.
-      def with_holders(loans)
-        found = {}.compare_by_identity
-        return found if loans.empty?
-
-        holders = {}.compare_by_identity
-        @by_object.each_key { |holder| inner(holder).each { |part| (holders[part] ||= []) << holder } }
-        (pending = loans.map(&:object)).each do |object|
-          pending.concat(holders.fetch(object, [])) unless found.key?(object)
-          found[object] = true
-        end
-        found
-      end
-
-      def send_anew(objects, outdated)
-        changes = objects.map { |object| [@by_object[object]&.reference, object] }
-        copies, numbered = Link.ask('mutated', referring(changes, outdated))
-        numbers = {}.compare_by_identity
-        numbered.each { |number, copy| numbers[copy] = number }
-        objects.zip(copies) { |object, copy| renumber(object, numbers.fetch(copy)) }
-        share_among_calls
-      end
-
-      def renumber(object, number)
-        loan = @by_object[object] or return lend(@calls.first, number, object)
-
-        forget(loan)
-        loan.renew(number)
-        @by_number[number] = @by_object[object] = loan
-      end
-
-      # A change may have put one call's loan into another's.
-      def share_among_calls
+      # A change may have put one call's part into another's, so all now last as long as the outermost.
+      def share_among_calls(numbered)
+        @objects = numbered
+        @numbers = nil
+        loan = Loan.new(numbered.values)
         @calls.each do |call|
-          call.own = call.equal?(@calls.first) ? @by_object.values : []
-          call.loans |= @by_object.values
+          call.loans = [loan]
+          call.numbers = call.equal?(@calls.first) ? numbered.keys : []
         end
-      end
-
-      def inner(collection)
-        elements = collection.is_a?(Hash) ? collection.values : collection
-        elements.grep(Array).concat(elements.grep(Hash))
       end
 
       # The value's arrays and hashes, each once, beginning with itself. The block names those to pass over.
       def collections_in(value)
-        return [] unless value.is_a?(Array) || value.is_a?(Hash)
-        return [] if block_given? && yield(value)
+        return [] if !collection?(value) || (block_given? && yield(value))
 
         seen = {}.compare_by_identity
         seen[value] = true
         (found = [value]).each do |collection|
-          inner(collection).each do |part|
+          elements = collection.is_a?(Hash) ? collection.values : collection
+          elements.grep(Array).concat(elements.grep(Hash)).each do |part|
             found << part unless seen[part] || (block_given? && yield(part))
             seen[part] = true
           end

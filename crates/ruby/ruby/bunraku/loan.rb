@@ -1,32 +1,25 @@
 # frozen_string_literal: true
 
 module Bunraku
-  # An array or hash that a plugin was given, and what it held when Bunraku last saw it. Those inside it are loans of
-  # their own. It has no number if only its strings may belong to Puppet code.
+  # Arrays and hashes that a plugin was given, and what they held then. Sites pass thousands of them in each compile, so
+  # this keeps a few flat lists, and no record for each.
   class Loan
-    KIND = 'lent'.b.freeze
-
-    attr_reader :number, :object
-
-    def initialize(number, object)
-      @object = object
-      renew(number)
+    def initialize(collections)
+      @hashes = collections.grep(Hash)
+      @arrays = collections.grep(Array)
+      remember
     end
 
-    def renew(number)
-      @number = number
-      @keys = (@object.keys if @object.is_a?(Hash))
-      @elements = @keys ? @object.values : @object.dup
-      @strings = @elements.grep(String)
+    def remember
+      @contents = contents
+      @strings = @contents.last.grep(String)
       @texts = @strings.map(&:dup)
-      @wrappers = (states_of(@elements.grep(Wire::Wrapper)) if @strings.size < @elements.size)
+      @wrappers = @contents.last.grep(Wire::Wrapper).map! { |wrapper| [wrapper, state_of(wrapper)] }
     end
 
     def changed?
-      check_wrappers if @wrappers
-      return true unless @texts == @strings
-
-      !(@keys ? @elements.eql?(@object.values) && @keys.eql?(@object.keys) : @elements.eql?(@object))
+      check_wrappers
+      @texts != @strings || !@contents.eql?(contents)
     end
 
     # The old and the new text of each.
@@ -34,15 +27,13 @@ module Bunraku
       @texts.zip(@strings).reject { |old, now| old.b == now.b }
     end
 
-    # What Bunraku reads as the very value that it lent.
-    def reference
-      Wire::Rich.new([KIND, @number])
-    end
-
     private
 
-    def states_of(wrappers)
-      wrappers.map { |wrapper| [wrapper, state_of(wrapper)] } unless wrappers.empty?
+    def contents
+      return [@arrays.first.dup] if @hashes.empty? && @arrays.size == 1
+
+      elements = @hashes.flat_map(&:values).concat(@arrays.flatten(1))
+      [@hashes.map(&:size), @arrays.map(&:size), @hashes.flat_map(&:keys), elements]
     end
 
     def state_of(wrapper)

@@ -236,9 +236,9 @@ pub enum CompileQuestion {
     Interpolate(Value),
     /// Adds a line to the explanation of a lookup.
     Explain(Str),
-    /// Ruby has changed these lent arrays and hashes, or something in them: each as it was and as
-    /// it is. One that Ruby has put among them was `undef`. The answer is a [`Loan`] of an array of
-    /// the new ones.
+    /// Ruby has changed something that it was lent. These are all its lent arrays and hashes, each
+    /// as it was and as it is. One that Ruby has put among them was `undef`. The answer is a
+    /// [`Loan`] of an array of the new ones.
     Mutated(Vec<(Value, Value)>),
     /// A call that is ending has changed strings in place: the old and the new text of each.
     MutatedStrings(Vec<(Value, Value)>),
