@@ -46,7 +46,14 @@ module Bunraku
         renew if call.loans.any?(&:changed?)
       end
 
-      # The value for a message, in which what is lent stands as its number.
+      # The value for a message, in which what is lent stands as its number. Changes must be reported first.
+      def referring(value)
+        return value if @objects.empty? || !collection?(value)
+
+        Wire.convert(value, Hash.new { |_, part| reference_to(part) }.compare_by_identity)
+      end
+
+      # The same, and it reports them if the value holds anything that is lent.
       def returned(value)
         return value if @objects.empty? || collections_in(value).none? { |part| numbers.key?(part) }
 
@@ -109,12 +116,6 @@ module Bunraku
 
       def reference_to(object)
         Wire::Rich.new(['lent', numbers[object]]) if numbers.key?(object)
-      end
-
-      def referring(value)
-        return value if @objects.empty? || !collection?(value)
-
-        Wire.convert(value, Hash.new { |_, part| reference_to(part) }.compare_by_identity)
       end
 
       def note_strings(loan)

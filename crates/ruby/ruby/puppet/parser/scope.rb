@@ -137,7 +137,7 @@ module Puppet
         return Functions.run(self, name.to_s, [*arguments]) if Functions.helper?(name.to_s)
 
         Bunraku::Lent.report
-        arguments = Bunraku::Lent.returned([*arguments])
+        arguments = Bunraku::Lent.referring([*arguments])
         Bunraku::Lent.take(*Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, arguments, offer) })
       end
 
