@@ -32,7 +32,12 @@ impl Changes {
         if mark == self.count() {
             return;
         }
-        let mut values = Vec::from_iter(values);
+        // Every lookup comes here, and most find a value that can hold no array or hash.
+        let may_hold = |value: &&mut Value| value.identity().is_some() || value.is_sensitive();
+        let mut values = Vec::from_iter(values.filter(may_hold));
+        if values.is_empty() {
+            return;
+        }
         for replacement in &mut self.replacements[mark..] {
             replacement.apply(values.iter_mut().map(|value| &mut **value));
         }
